@@ -1,0 +1,1 @@
+"""The two Typer apps, their shared options and their console output."""

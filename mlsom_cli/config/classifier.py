@@ -1,0 +1,27 @@
+"""How votes become scores, and scores become labels."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mlsom_cli.config.section import Auto, Count, Section, Share
+
+Rule = Literal["threshold", "per-label", "fixed-count", "top-k", "gfm"]
+Measure = Literal["f1", "micro-f1", "macro-f1", "hamming-loss"]
+
+
+@dataclass(frozen=True)
+class ClassifierSettings(Section):
+    """The `classifier` section. Whatever is `auto` is chosen from the training rows alone."""
+
+    neighbors: Auto | Literal[0, 4, 6, 8] = "auto"
+    threshold: Auto | Share = "auto"
+    rule: Auto | Rule = "auto"  # auto: each method's own rule
+    count: Auto | Count = "auto"  # labels in a row, under `fixed-count`
+    measure: Measure = "f1"  # what the choices serve
+
+
+@dataclass(frozen=True)
+class EnsembleSettings(Section):
+    """The `ensemble` section."""
+
+    maps: Count = 20

@@ -1,0 +1,1 @@
+"""The catalogue, one reader for each format, encoding, scaling and splits."""

@@ -1,0 +1,1 @@
+"""The algorithms, in NumPy alone: arrays in, arrays or frozen dataclasses out."""
