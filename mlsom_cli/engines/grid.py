@@ -1,0 +1,75 @@
+"""Where a map's neurons lie, and which are neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlsom_cli.config.som import Topology
+from mlsom_cli.engines.arrays import Floats, Ints
+
+# For each number of neighbours, the squared distance within which they lie.
+_REACH: dict[Topology, dict[int, int]] = {
+    "rectangular": {0: 0, 4: 1, 8: 2},
+    "hexagonal": {0: 0, 6: 1},
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Neurons one unit apart, numbered row by row. Odd hexagonal rows sit half a unit right."""
+
+    rows: int
+    columns: int
+    topology: Topology = "rectangular"
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def positions(self) -> Floats:
+        """(neurons, 2): x along a row, and y from row to row."""
+        row, half_column = self._cells()
+        return np.column_stack([half_column / 2, row * np.sqrt(self._squared_row_height)])
+
+    @property
+    def neighbor_counts(self) -> tuple[int, ...]:
+        """The numbers of neighbours that this topology has."""
+        return tuple(_REACH[self.topology])
+
+    def neighbors(self, count: int) -> Ints:
+        """(neurons, count): each neuron's neighbours, padded at the end with -1 on the border."""
+        neuron = np.arange(self.size)[:, None]
+        down, across = np.indices((3, 3)).reshape(2, -1) - 1
+        row, column = neuron // self.columns + down, neuron % self.columns + across
+        inside = (row >= 0) & (row < self.rows) & (column >= 0) & (column < self.columns)
+        other = np.where(inside, row * self.columns + column, neuron)
+        squared = self.squared_distances(neuron, other)
+        near = (squared > 0) & (squared <= _REACH[self.topology][count])
+        near_first = np.argsort(~near, axis=1, kind="stable")[:, :count]
+        return np.take_along_axis(np.where(near, other, -1), near_first, axis=1)
+
+    def squared_distances(self, first: Ints, second: Ints) -> Floats:
+        """Between the neurons of two arrays that broadcast together. Exact, unlike `positions`."""
+        address, squared = self.offsets()
+        return squared.take(address[first] - address[second] + len(squared) // 2)
+
+    def offsets(self) -> tuple[Ints, Floats]:
+        """An address for each neuron, and the squared distance for each difference of addresses.
+
+        A difference of 0 is the middle entry. A table for each pair would not fit on a large map.
+        """
+        row, half_column = self._cells()
+        down = np.arange(1 - self.rows, self.rows)
+        across = np.arange(-2 * self.columns, 2 * self.columns + 1)
+        squared = down[:, None] ** 2 * self._squared_row_height + (across / 2) ** 2
+        return row * len(across) + half_column, squared.ravel()
+
+    @property
+    def _squared_row_height(self) -> float:
+        return 0.75 if self.topology == "hexagonal" else 1.0
+
+    def _cells(self) -> tuple[Ints, Ints]:
+        """Each neuron's row, and its place along the row in half units."""
+        row, column = np.divmod(np.arange(self.size), self.columns)
+        return row, 2 * column + (row % 2 if self.topology == "hexagonal" else 0)

@@ -1,0 +1,50 @@
+"""The neuron nearest to each row, and how well a map fits its rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlsom_cli.engines.arrays import Floats, Ints
+from mlsom_cli.engines.grid import Grid
+
+BLOCK_CELLS = 2**16  # so that a block's distances stay in the processor's cache
+
+
+def find_winners(features: Floats, weights: Floats) -> Ints:
+    """(rows,): the neuron nearest to each row."""
+    winners = np.empty(len(features), dtype=np.intp)
+    for block, remoteness in _remoteness(features, weights):
+        remoteness.argmin(axis=1, out=winners[block])
+    return winners
+
+
+def map_errors(grid: Grid, weights: Floats, features: Floats) -> tuple[float, float]:
+    """The quantization error and the topographic error.
+
+    The first is the mean distance from a row to its winner. The second is the share of rows whose
+    two nearest neurons do not touch on the grid, by a side or a corner.
+    """
+    neighbors = grid.neighbors(max(grid.neighbor_counts))
+    distance, apart = 0.0, 0
+    for block, remoteness in _remoteness(features, weights):
+        first = remoteness.argmin(axis=1)
+        remoteness[np.arange(len(first)), first] = np.inf
+        second = remoteness.argmin(axis=1)
+        touch = (neighbors[first] == second[:, None]).any(axis=1) | (first == second)
+        apart += int(np.count_nonzero(~touch))
+        gaps = features[block] - weights[first]
+        distance += float(np.sqrt(np.vecdot(gaps, gaps)).sum())
+    return distance / len(features), apart / len(features)
+
+
+def _remoteness(features: Floats, weights: Floats) -> Iterator[tuple[slice, Floats]]:
+    """For each block of rows, (rows, neurons): the squared distances, less a constant a row."""
+    centre = weights.mean(axis=0)  # dot products lose digits far from the origin
+    centred = weights - centre
+    norms, doubled = np.vecdot(centred, centred), -2 * centred.T
+    size = max(32, BLOCK_CELLS // max(weights.shape))
+    for start in range(0, len(features), size):
+        block = slice(start, start + size)
+        remoteness = (features[block] - centre) @ doubled
+        remoteness += norms
+        yield block, remoteness
