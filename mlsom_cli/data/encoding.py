@@ -1,0 +1,112 @@
+"""From a table's features to the finite, scaled numbers that the engines take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlsom_cli.config.dataset import Scale
+from mlsom_cli.data.dataset import Feature
+from mlsom_cli.data.limits import blocks, check_size
+from mlsom_cli.engines.arrays import Floats, Ints
+
+# A new row this far outside the training range is only far: its squares must not overflow.
+FARTHEST = 1e12
+NUMERIC = -1
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """One-hot categories, filled cells and a scale. Each array has one entry for each column."""
+
+    features: tuple[Feature, ...]
+    scale: Scale
+    sources: Ints  # the feature that the column comes from
+    levels: Ints  # the category that the column marks, or NUMERIC
+    fill: Floats  # for a missing cell: the median, or the category's share of the rows
+    offset: Floats
+    spread: Floats  # infinite for a constant column, which is then 0 in every row
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        features = (self.features[source] for source in self.sources)
+        return tuple(
+            feature.name if level == NUMERIC else f"{feature.name}={feature.categories[level]}"
+            for feature, level in zip(features, self.levels, strict=True)
+        )
+
+    def apply(self, values: Floats, rows: Ints | None = None) -> Floats:
+        """(rows, features) to (rows, columns). `rows` selects without a copy of `values`."""
+        encoded = np.empty((len(values if rows is None else rows), len(self.sources)))
+        for block in blocks(*encoded.shape):
+            cells = values[block if rows is None else rows[block]]
+            if (self.levels != NUMERIC).any():
+                cells = _one_hot(cells[:, self.sources], self.levels)
+            finite = np.isfinite(cells)
+            if not finite.all():
+                cells = np.where(finite, cells, self.fill)
+            out = np.subtract(cells, self.offset, out=encoded[block])
+            if self.scale != "none":
+                with np.errstate(over="ignore"):
+                    np.divide(out, self.spread, out=out)
+                np.clip(out, -FARTHEST, FARTHEST, out=out)
+        return encoded
+
+
+def fit_encoding(
+    features: Sequence[Feature], values: Floats, scale: Scale, rows: Ints | None = None
+) -> Encoding:
+    """Fit on the training rows: all of `values` (rows, features), or its `rows`."""
+    sources, levels = _layout(features)
+    count = len(values if rows is None else rows)
+    widest = max(features, key=lambda feature: len(feature.categories))
+    check_size(
+        count,
+        len(sources),
+        "The table with a column for each category",
+        f"Leave out '{widest.name}', which has the most categories, with --ignore.",
+    )
+    fill, offset, spread = np.empty((3, len(sources)))
+    for block in blocks(len(sources), count, least=8):  # 8 numbers fill a cache line
+        cells = np.take(values, sources[block], axis=1)
+        cells = _one_hot(cells if rows is None else cells[rows], levels[block])
+        columns = np.ascontiguousarray(cells.T, dtype=np.float64)
+        fill[block], offset[block], spread[block] = _measure(columns, levels[block], scale)
+    return Encoding(tuple(features), scale, sources, levels, fill, offset, spread)
+
+
+def _layout(features: Sequence[Feature]) -> tuple[Ints, Ints]:
+    """Each column's source and level. Of two categories, one column marks the second."""
+    counts = np.array([len(feature.categories) for feature in features], dtype=np.intp)
+    widths = np.where(counts > 2, counts, 1)
+    sources = np.repeat(np.arange(len(features)), widths)
+    within = np.arange(len(sources)) - (np.cumsum(widths) - widths)[sources]
+    return sources, np.where(counts[sources] > 2, within, counts[sources] - 1)
+
+
+def _one_hot(cells: Floats, levels: Ints) -> Floats:
+    """Turn category numbers into 0 and 1, in place. A missing cell stays missing."""
+    marked = np.flatnonzero(levels != NUMERIC)
+    codes = cells[:, marked]
+    cells[:, marked] = np.where(np.isnan(codes), np.nan, codes == levels[marked])
+    return cells
+
+
+def _measure(columns: Floats, levels: Ints, scale: Scale) -> tuple[Floats, Floats, Floats]:
+    """The fill, offset and spread of each of `columns` (columns, rows), which it overwrites."""
+    columns[np.isinf(columns)] = np.nan
+    columns.sort(axis=1)  # missing cells go last
+    missing = np.isnan(columns)
+    present = np.maximum(columns.shape[1] - np.count_nonzero(missing, axis=1), 1)
+    columns[missing] = 0
+    each = np.arange(len(columns))
+    lowest, highest = columns[each, 0], columns[each, present - 1]
+    median = (columns[each, (present - 1) // 2] + columns[each, present // 2]) / 2
+    fill = np.where(levels == NUMERIC, median, columns.sum(axis=1) / present)
+    if scale == "none":
+        return fill, np.zeros_like(fill), np.ones_like(fill)
+    offset, spread = lowest, highest - lowest
+    if scale == "standard":
+        np.copyto(columns, fill[:, None], where=missing)
+        offset, spread = columns.mean(axis=1), columns.std(axis=1)
+    return fill, offset, np.where((highest > lowest) & (spread > 0), spread, np.inf)
