@@ -26,8 +26,12 @@ class Range:
     def __get_pydantic_core_schema__(self, source: type, handler: Any) -> dict[str, Any]:
         bounds = {name: bound for name, bound in vars(self).items() if bound is not None}
         finite = {"allow_inf_nan": False} if source is float else {}
-        # Strict, or `true` would pass for 1.
-        return {**handler(source), **bounds, **finite, "strict": True}
+        return {**handler(source), **bounds, **finite}
+
+    def __str__(self) -> str:
+        words = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+        limits = vars(self).items()
+        return " and ".join(f"{words[name]} {at:,}" for name, at in limits if at is not None)
 
 
 Auto = Literal["auto"]

@@ -1,0 +1,69 @@
+"""Progress on stderr for anything that takes over a second."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from mlsom_cli.cli.console import note
+
+DELAY = 1.0  # seconds before anything is shown
+LOG_INTERVAL = 10.0  # seconds between lines, where stderr is a file or a pipe
+
+
+class _Meter:
+    def __init__(self, label: str, total: float) -> None:
+        self.label, self.total, self.done = label, total, 0.0
+        self.started = self.updated = time.monotonic()
+        self.ended = threading.Event()
+
+    def advance(self, amount: float) -> None:
+        self.done += amount
+        self.updated = time.monotonic()
+
+    def status(self) -> str:
+        now = time.monotonic()
+        if not self.done or not self.total:
+            return f"{_clock(now - self.started)} so far"
+        end = self.started + (self.updated - self.started) * self.total / self.done
+        return f"{self.done / self.total:.0%}, {_clock(max(end - now, 0))} left"
+
+
+@contextmanager
+def progress(label: str, total: float = 0) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with each amount of finished work. A total of 0 is unknown."""
+    meter = _Meter(label, total)
+    watcher = threading.Thread(target=_watch, args=(meter,), daemon=True)
+    watcher.start()
+    try:
+        yield meter.advance
+    finally:
+        meter.ended.set()
+        watcher.join()
+
+
+def _watch(meter: _Meter) -> None:
+    if meter.ended.wait(DELAY):
+        return
+    if not sys.stderr.isatty():
+        while True:
+            note(f"{meter.label}: {meter.status()}")
+            if meter.ended.wait(LOG_INTERVAL):
+                return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    label = TextColumn("{task.description}", markup=False)
+    columns = label, BarColumn(24), TextColumn("{task.fields[status]}")
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(meter.label, total=None, status=meter.status())
+        while not meter.ended.wait(0.2):
+            total = meter.total if meter.done and meter.total else None
+            bar.update(task, total=total, completed=meter.done, status=meter.status())
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"

@@ -1,0 +1,94 @@
+"""The steps that every experiment command shares: load, run, record, show."""
+
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+import typer
+
+from mlsom_cli.cli.console import note, show_summary
+from mlsom_cli.cli.progress import progress
+from mlsom_cli.config.dataset import DatasetSettings
+from mlsom_cli.config.loading import find_config
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.loading import load_dataset
+from mlsom_cli.experiments.recording import Interrupted, RunOptions, record
+from mlsom_cli.experiments.tasks import Runner
+from mlsom_cli.report.blocks import Summary
+from mlsom_cli.storage.files import atomic_file, check_output
+from mlsom_cli.storage.results import Result
+from mlsom_cli.storage.tables import csv_bytes
+
+
+def load(settings: DatasetSettings, job: Literal["labels", "target", "any"]) -> Dataset:
+    """Read a data set, and pass on what the reading found."""
+    with progress(f"Reading {Path(settings.path).name}"):
+        dataset = load_dataset(settings, job)
+    for remark in dataset.notes:
+        note(f"{dataset.name}: {remark}")
+    return dataset
+
+
+def run_options(
+    config: str | None,
+    out: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    overwrite: bool,
+    save: Path | None = None,
+) -> RunOptions:
+    command = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
+    found = find_config(config) if config else None
+    return RunOptions(out, jobs, scheduler, overwrite, save, found, command, progress)
+
+
+def run_and_show(
+    kind: str,
+    settings: Any,
+    datasets: Sequence[Dataset],
+    experiment: Callable[[Runner], Result],
+    summarize: Callable[[Result], Summary],
+    options: RunOptions,
+    report: bool = False,
+) -> Result:
+    """After Ctrl-C, shows the result that the experiment put in its `Interrupted`."""
+    try:
+        result, folder = record(kind, settings, datasets, experiment, options)
+    except Interrupted as interruption:
+        note("Interrupted. These are the results so far, not the final ones.")
+        show_summary(summarize(interruption.partial))
+        raise
+    show_summary(summarize(result))
+    note(f"Results are in {folder}")
+    if options.save:
+        note(f"The model is in {options.save}")
+    if report:
+        write_report(folder)
+    for failure in result.failures:
+        note(f"Failed: {failure}")
+    if result.failures:
+        raise typer.Exit(1)
+    return result
+
+
+def write_report(folder: Path) -> None:
+    from mlsom_cli.report.page import write_page
+
+    with progress("Drawing the report"):
+        page = write_page(folder)
+    note(f"The report is in {page}")
+
+
+def write_rows(chunks: Iterable[pd.DataFrame], out: Path | None, inputs: Sequence[Path]) -> None:
+    """Write a table that comes in chunks, as `predict` and `assign` give it."""
+    encoded = (csv_bytes(chunk, header=not at) for at, chunk in enumerate(chunks))
+    if out is None:
+        sys.stdout.buffer.writelines(encoded)
+        return
+    check_output(out, inputs)
+    with atomic_file(out) as file, progress(f"Writing {out.name}"):
+        file.writelines(encoded)
+    note(f"The rows are in {out}")

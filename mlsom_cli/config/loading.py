@@ -1,0 +1,177 @@
+"""Settings from their three sources: flags override the config, which overrides the defaults."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from mlsom_cli.config.validation import key_name, validate
+from mlsom_cli.config.yaml_text import parse_yaml, read_yaml, write_yaml
+from mlsom_cli.errors import InputError, did_you_mean
+from mlsom_cli.shipped import shipped_folder
+
+T = TypeVar("T")
+Values = dict[str, Any]
+
+_CONFIG_SUFFIXES = (".yaml", ".yml")
+
+
+def load_settings(
+    section: type[T],
+    config: str | None,
+    assignments: Sequence[str] = (),
+    flags: Mapping[str, Any] | None = None,
+) -> T:
+    """Settings for one data set.
+
+    `assignments` are the texts of `--set`. `flags` maps dotted keys to values, where None stands
+    for a flag that was not given.
+    """
+    values = merge(read_config(config), _overrides(assignments, flags or {}))
+    return _validate_naming(config, section, values)
+
+
+def load_study(
+    section: type[T],
+    config: str | None,
+    datasets: Sequence[str] = (),
+    assignments: Sequence[str] = (),
+    flags: Mapping[str, Any] | None = None,
+) -> T:
+    """Settings for several data sets, each entry of `datasets` being a whole experiment.
+
+    An entry is a name, a file, a config, or a config's keys. It overrides the keys that stand
+    beside `datasets`, and flags override both.
+    """
+    common, overrides = read_config(config), _overrides(assignments, flags or {})
+    own = {}
+    for key in section.__annotations__:
+        given = [values.pop(key) for values in (common, overrides) if key in values]
+        if given:
+            own[key] = merge(given[0], given[-1])
+    listed = own.get("datasets") or [{}]
+    entries = datasets or (listed if isinstance(listed, list) else [listed])
+    own["datasets"] = [
+        merge(merge(common, _experiment(entry, Path())), overrides) for entry in entries
+    ]
+    if "methods" in section.__annotations__:
+        for experiment in own["datasets"]:  # so that a config for `train` serves here too
+            experiment.pop("method", None)
+    return _validate_naming(config, section, own)
+
+
+def replace_keys(settings: T, changes: Mapping[str, Any]) -> T:
+    """A checked copy with other values at some dotted keys."""
+    values = asdict(settings)  # type: ignore[call-overload]
+    for key, value in changes.items():
+        values = merge(values, _nest(key, value))
+    return validate(type(settings), values)
+
+
+def config_text(settings: Any) -> str:
+    """The resolved settings as a config that repeats the experiment."""
+    return write_yaml(asdict(settings))
+
+
+def find_config(name: str, folder: Path = Path()) -> Path:
+    """As a path, then in ./configs, then among the shipped configs."""
+    homes = [folder, Path("configs"), shipped_folder("configs")]
+    for spelling in (name, f"{name}.yaml"):
+        for home in homes:
+            if (path := home / Path(spelling).expanduser()).is_file():
+                return path
+    known = sorted({path.name for home in homes for path in home.glob("*.yaml")})
+    advice = did_you_mean(Path(name).name, known) or f" These exist: {', '.join(known)}."
+    raise InputError(f"There is no config '{name}', here, in ./configs or shipped.{advice}")
+
+
+def read_config(name: str | None, folder: Path = Path(), *, entry: bool = False) -> Values:
+    """A config's keys, with its paths made absolute."""
+    if name is None:
+        return {}
+    path = find_config(name, folder)
+    values = read_yaml(path)
+    if not isinstance(values, dict):
+        raise InputError(f"{path} is not a config. It needs lines such as 'dataset: emotions'.")
+    if "datasets" in values:
+        if entry:
+            raise InputError(f"{path} lists data sets itself, so it cannot be one of a list.")
+        listed = values["datasets"]
+        listed = listed if isinstance(listed, list) else [listed]
+        values["datasets"] = [_experiment(each, path.parent) for each in listed]
+    return _anchor(_expand(values), path.parent)
+
+
+def merge(base: Any, override: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(override, dict)):
+        return override
+    return base | {key: merge(base.get(key), value) for key, value in override.items()}
+
+
+def _experiment(entry: Any, folder: Path) -> Values:
+    if isinstance(entry, str) and entry.lower().endswith(_CONFIG_SUFFIXES):
+        return read_config(entry, folder, entry=True)
+    whole = isinstance(entry, dict) and "path" not in entry
+    return _anchor(_expand(entry if whole else {"dataset": entry}), folder)
+
+
+def _overrides(assignments: Sequence[str], flags: Mapping[str, Any]) -> Values:
+    values: Values = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment} has no value. Write it as --set som.rows=7.")
+        text = text.strip()
+        # Only lists and sections are YAML, so that `*_tag` and `a #1` need no quotes.
+        as_yaml = text[:1] in ("[", "{", "'", '"') or text in ("", "null", "~")
+        value = parse_yaml(text, f"--set {key}") if as_yaml else text
+        values = merge(values, _expand({key: value}))
+    for key, value in flags.items():
+        if value is not None:
+            values = merge(values, _nest(key, value))
+    return _anchor(values, Path())
+
+
+def _nest(key: str, value: Any) -> Values:
+    first, _, rest = key.partition(".")
+    return {key_name(first): _nest(rest, value) if rest else value}
+
+
+def _expand(values: Values) -> Values:
+    """Spell out the short forms: `dataset: emotions`, and `som.rows: 7`."""
+    expanded: Values = {}
+    for key, value in values.items():
+        short = key_name(key) == "dataset" and not isinstance(value, dict)
+        expanded = merge(expanded, _nest(key, {"path": value} if short else value))
+    return expanded
+
+
+def _anchor(values: Values, folder: Path) -> Values:
+    """Make the files of the `dataset` section absolute. A catalogue name stays as it is."""
+    dataset = dict(values.get("dataset") or {})
+    for key in ("path", "test", "labels"):
+        text = dataset.get(key)
+        if not isinstance(text, str) or (key == "labels" and not text.lower().endswith(".xml")):
+            continue
+        if key != "path" or Path(text).suffix or Path(text).name != text or _beside(folder, text):
+            dataset[key] = str((folder / Path(text).expanduser()).absolute())
+    return values | {"dataset": dataset} if dataset else values
+
+
+def _beside(folder: Path, name: str) -> bool:
+    return folder != Path() and (folder / name).is_file()
+
+
+def _validate_naming(config: str | None, section: type[T], values: Values) -> T:
+    """Validate, and name the config in the message."""
+    experiments = values["datasets"] if "datasets" in section.__annotations__ else [values]
+    for experiment in experiments:
+        if "datasets" in experiment:
+            raise InputError(f"{config} lists 'datasets'. It is for mlsom compare or mlsom sweep.")
+        if config is None and not experiment.get("dataset", {}).get("path"):
+            raise InputError("No data set was named. Add --dataset NAME_OR_FILE or --config.")
+    try:
+        return validate(section, values)
+    except InputError as error:
+        where = f"In {config} or the flags: " if config else ""
+        raise InputError(f"{where}{error}") from None

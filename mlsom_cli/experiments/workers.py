@@ -1,0 +1,106 @@
+"""Where tasks run: in this process, in one process for each core, or on a Dask cluster."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from mlsom_cli.errors import InputError
+from mlsom_cli.storage.checkpoints import code_version
+
+WORTH_PROCESSES = 2.0  # seconds of work; starting the processes takes about half a second
+MEMORY_BUDGET = 2**30  # bytes for all tasks at once, unless --jobs asks for more
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = None  # None: every core, if the work repays starting them
+    scheduler: str | None = None
+
+    def map(
+        self,
+        function: Callable[..., Any],
+        shared: Any,
+        calls: Sequence[tuple[Any, ...]],
+        seconds: float,
+        memory: int,
+    ) -> Generator[Any, None, None]:
+        """Yield `function(shared, *call)` for each call, in the order in which they end."""
+        if self.scheduler and calls:
+            with _cluster(self.scheduler, shared) as handle:
+                yield from _in_parallel(function, handle, calls, n_jobs=-1)
+        elif (processes := self._processes(len(calls), seconds, memory)) > 1:
+            options = {"initializer": _start_worker, "initargs": (os.getpid(),)}
+            yield from _in_parallel(function, shared, calls, n_jobs=processes, **options)
+        else:
+            yield from (function(shared, *call) for call in calls)
+
+    def _processes(self, calls: int, seconds: float, memory: int) -> int:
+        if self.jobs == 1 or (self.jobs is None and seconds < WORTH_PROCESSES):
+            return 1
+        from joblib import cpu_count
+
+        affordable = MEMORY_BUDGET // max(memory, 1)
+        wanted = self.jobs if self.jobs and self.jobs > 0 else min(cpu_count(), affordable)
+        return int(min(wanted, calls, 4 * cpu_count()))
+
+
+def _in_parallel(
+    function: Callable[..., Any], shared: Any, calls: Sequence[tuple[Any, ...]], **options: Any
+) -> Iterator[Any]:
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(return_as="generator_unordered", batch_size=1, **options)
+    with warnings.catch_warnings():
+        # joblib remarks on the tasks that Ctrl-C cancels.
+        warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
+        yield from parallel(delayed(function)(shared, *call) for call in calls)
+
+
+def _start_worker(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str, shared: Any) -> Iterator[Any]:
+    """Point joblib at the scheduler, and give the stand-in for `shared` on its workers."""
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask. Install it: pip install ".[cluster]"') from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one with 'dask scheduler', and give "
+            "the address that it prints."
+        ) from None
+    with client, parallel_config("dask"), warnings.catch_warnings():
+        client.wait_for_workers(1)
+        try:
+            versions = set(client.run(code_version).values())
+        except ImportError:
+            versions = set()
+        if versions != {code_version()}:
+            raise InputError(f"Install this same mlsom on every worker of {address}.")
+        # A task and not `scatter`: the scheduler can then supply the data again if every worker
+        # that held it dies. It is pickled to keep Dask from searching through it.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield client.submit(pickle.loads, pickle.dumps(shared, protocol=5), pure=False)

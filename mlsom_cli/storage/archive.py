@@ -1,0 +1,98 @@
+"""The .npz file of a model or a finished task: a JSON header and plain arrays, with no pickle."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlsom_cli import __version__
+from mlsom_cli.errors import InputError
+from mlsom_cli.storage.files import atomic_file
+from mlsom_cli.storage.records import from_record, to_record
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2**31  # unzipped
+MAX_HEADER_BYTES = 2**26
+
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    EOFError,
+    LookupError,
+    MemoryError,  # an array that claims a size it does not have
+    OSError,
+    RuntimeError,  # zipfile's word for an encrypted or unsupported entry
+    TypeError,
+    ValueError,
+)
+
+
+def write_archive(path: Path, kind: str, value: Any) -> None:
+    """`value` is made of dataclasses, dicts, lists, plain values and arrays (not of objects)."""
+    arrays: dict[str, Any] = {}
+
+    def set_aside(array: np.ndarray[Any, Any]) -> dict[str, str]:
+        name = f"array{len(arrays)}"
+        arrays[name] = array
+        return {"$array": name}
+
+    header = {"format": FORMAT_VERSION, "written_by": __version__, "kind": kind}
+    text = json.dumps({**header, "content": to_record(value)}, default=set_aside)
+    if sum(array.nbytes for array in arrays.values()) > MAX_BYTES:
+        raise InputError(f"{path} would be past the limit of {MAX_BYTES:,} bytes for a model.")
+    with atomic_file(path) as file:
+        np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def read_archive(path: Path, kind: str, hint: Any) -> Any:
+    """The value that `write_archive` wrote, rebuilt as the type `hint`.
+
+    `kind` completes the sentence "this file is ...", as in "an mlsom model".
+    """
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. It should be {kind}.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return from_record(hint, _read_content(archive, path, kind))
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise damaged(path, kind) from None
+
+
+def damaged(path: Path, kind: str) -> InputError:
+    return InputError(f"{path} is damaged, or is not {kind}. Copy it again, or make it anew.")
+
+
+def check_format(path: Path, version: int, newest: int, written_by: str) -> None:
+    if version > newest:
+        raise InputError(
+            f"{path} was written by a newer mlsom ({written_by}, format {version}). "
+            f"This one ({__version__}) reads formats up to {newest}: upgrade it."
+        )
+
+
+def _read_content(archive: zipfile.ZipFile, path: Path, kind: str) -> Any:
+    if (
+        sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES + MAX_HEADER_BYTES
+        or archive.getinfo("header.npy").file_size > MAX_HEADER_BYTES
+    ):
+        raise InputError(f"{path} unzips to more than a model may: {MAX_BYTES:,} bytes.")
+    unread = set(archive.namelist())
+
+    def read(name: str) -> np.ndarray[Any, Any]:
+        unread.remove(f"{name}.npy")  # once each, or a small file could fill the memory
+        with archive.open(f"{name}.npy") as entry:
+            return np.lib.format.read_array(entry, allow_pickle=False)
+
+    text = read("header").tobytes()
+    header = json.loads(text)
+    check_format(path, header["format"], FORMAT_VERSION, header["written_by"])
+    if header["kind"] != kind:
+        raise InputError(f"{path} is {header['kind']}, but this command needs {kind}.")
+    whole = json.loads(text, object_hook=lambda d: read(d["$array"]) if "$array" in d else d)
+    return whole["content"]

@@ -1,0 +1,174 @@
+"""What an experiment gives, and its folder on disk."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mlsom_cli import __version__
+from mlsom_cli.errors import InputError
+from mlsom_cli.storage.archive import check_format, read_archive, write_archive
+from mlsom_cli.storage.files import atomic_file, check_folder, check_output, write_text
+from mlsom_cli.storage.records import to_record
+from mlsom_cli.storage.tables import csv_bytes, read_table, text_columns
+
+FORMAT_VERSION = 1
+_UNFINISHED = ".unfinished-"
+
+
+@dataclass(frozen=True)
+class Archive:
+    """The content of one .npz file. Read from disk it is a record: see `from_record`."""
+
+    kind: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class Result:
+    """All that the console and the report show."""
+
+    kind: str  # train, compare, sweep, select or cluster
+    tables: dict[str, pd.DataFrame]  # NAME.csv
+    facts: dict[str, Any]  # plain values, kept in run.json
+    archives: dict[str, Archive] = field(default_factory=dict)  # NAME.npz
+    verbatim: tuple[str, ...] = ()  # the tables of users' own values, which keep every digit
+    failures: tuple[str, ...] = ()  # of parts of the experiment; the command then exits with 1
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    result: Result
+    config: str  # the text of config.yaml
+    run: dict[str, Any]  # run.json
+
+
+@dataclass(frozen=True)
+class ResultFolder:
+    """A folder for one experiment, told from others by its `identity`.
+
+    Runs need no lock. Each marks the folder with a subfolder for its unfinished work and gives
+    way to any other experiment's mark, while two runs of one experiment write the same bytes.
+    """
+
+    path: Path
+    identity: str
+    overwrite: bool = False
+    inputs: tuple[str, ...] = ()
+
+    @property
+    def unfinished(self) -> Path:
+        return self.path / f"{_UNFINISHED}{self.identity}"
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder while the experiment runs. Leaves nothing behind but finished work."""
+        check_folder(self.path)
+        new = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
+        self.unfinished.mkdir(parents=True, exist_ok=True)
+        try:
+            if self.overwrite:
+                for other in self._other_marks():
+                    shutil.rmtree(other, ignore_errors=True)
+            self._check_free(["config.yaml", "run.json"])
+            yield
+        finally:
+            for folder in (self.unfinished, *new):
+                with suppress(OSError):
+                    folder.rmdir()
+
+    def write(self, result: Result, config: str, run: dict[str, Any]) -> None:
+        """Write every file, and run.json last: it says that the folder is complete."""
+        names = ["config.yaml", "run.json"]
+        names += [f"{name}.csv" for name in result.tables]
+        names += [f"{name}.npz" for name in result.archives]
+        self._check_free(names)
+        outdated = self._own_files() - {*names}
+        write_text(self.unfinished / "files.json", json.dumps([*names, *outdated]))
+        for name in ["run.json", *outdated]:
+            (self.path / name).unlink(missing_ok=True)
+
+        for name, table in result.tables.items():
+            with atomic_file(self.path / f"{name}.csv") as file:
+                exact = name in result.verbatim
+                file.write(csv_bytes(table, digits=None) if exact else csv_bytes(table))
+        for name, archive in result.archives.items():
+            write_archive(self.path / f"{name}.npz", archive.kind, archive.value)
+        write_text(self.path / "config.yaml", config)
+        manifest = {
+            "format": FORMAT_VERSION,
+            "written_by": __version__,
+            "kind": result.kind,
+            "identity": self.identity,
+            **run,
+            "facts": to_record(result.facts),
+            "failures": result.failures,
+            "tables": {name: text_columns(table) for name, table in result.tables.items()},
+            "archives": {name: archive.kind for name, archive in result.archives.items()},
+            "files": names,
+        }
+        write_text(self.path / "run.json", json.dumps(manifest, indent=1) + "\n")
+        if not result.failures:  # otherwise the same command should redo only what failed
+            shutil.rmtree(self.unfinished, ignore_errors=True)
+
+    def _other_marks(self) -> list[Path]:
+        return [mark for mark in self.path.glob(f"{_UNFINISHED}*") if mark != self.unfinished]
+
+    def _own_files(self) -> set[str]:
+        """Files that an earlier result, or an interrupted writing of this one, put here."""
+        # In this order, because a run that finishes meanwhile writes run.json and then tidies up.
+        listed = [*_read_json(self.unfinished / "files.json", [])]
+        listed += _read_json(self.path / "run.json", {}).get("files", [])
+        return {name for name in listed if isinstance(name, str) and Path(name).name == name}
+
+    def _check_free(self, names: Iterable[str]) -> None:
+        remedy = "Choose another folder with --out, or add --overwrite."
+        if self._other_marks():
+            raise InputError(f"{self.path} holds another experiment's unfinished work. {remedy}")
+        present = [name for name in names if (self.path / name).exists()]
+        holder = _read_json(self.path / "run.json", {}).get("identity", self.identity)
+        if holder != self.identity and not self.overwrite:
+            raise InputError(f"{self.path} holds the results of another experiment. {remedy}")
+        own = self._own_files()
+        for name in {*present} | own:
+            if name not in own or name != "config.yaml":
+                check_output(self.path / name, self.inputs)
+            if name not in own and not self.overwrite:
+                raise InputError(f"{self.path / name} exists, and is not a result. {remedy}")
+
+
+def read_result(path: Path) -> StoredResult:
+    run = _read_json(path / "run.json", {})
+    if "identity" not in run:
+        unfinished = any(path.glob(f"{_UNFINISHED}*"))
+        raise InputError(
+            f"The experiment in {path} has not finished. Run its command again."
+            if unfinished
+            else f"{path} is not a result folder: it has no readable run.json."
+        )
+    try:
+        check_format(path, run["format"], FORMAT_VERSION, run["written_by"])
+        tables = {n: read_table(path / f"{n}.csv", text) for n, text in run["tables"].items()}
+        archives = {
+            name: Archive(kind, read_archive(path / f"{name}.npz", kind, Any))
+            for name, kind in run["archives"].items()
+        }
+        result = Result(run["kind"], tables, run["facts"], archives, (), tuple(run["failures"]))
+        return StoredResult(result, (path / "config.yaml").read_text("utf-8"), run)
+    except InputError:
+        raise
+    except (OSError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{path} is damaged ({error}). Run its experiment again.") from None
+
+
+def _read_json(path: Path, empty: Any) -> Any:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return empty
+    return content if isinstance(content, type(empty)) else empty
