@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from mlsom_cli.engines.measures import label_measures, measure, merit
+
+# Rows: partly right; both empty; nothing predicted; nothing true. The last label never occurs.
+TRUTH = np.array([[1, 1, 0, 0], [0, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 0]], dtype=bool)
+PREDICTED = np.array([[1, 1, 1, 0], [0, 0, 0, 0], [0, 0, 0, 0], [1, 0, 0, 0]], dtype=bool)
+
+
+def test_measures_equal_values_worked_by_hand():
+    assert measure(TRUTH, PREDICTED) == pytest.approx(
+        {
+            "precision": (2 / 3 + 1 + 0 + 0) / 4,
+            "recall": (1 + 1 + 0 + 0) / 4,
+            "f1": (4 / 5 + 1 + 0 + 0) / 4,
+            "micro_f1": 2 * 2 / (3 + 4),
+            "macro_f1": (2 / 3 + 2 / 3 + 0 + 1) / 4,
+            "hamming_loss": 3 / 16,
+            "subset_accuracy": 1 / 4,
+        }
+    )
+
+
+def test_each_label_is_measured_down_its_column():
+    by_label = label_measures(TRUTH, PREDICTED)
+    assert by_label["precision"] == pytest.approx([1 / 2, 1, 0, 1])
+    assert by_label["recall"] == pytest.approx([1, 1 / 2, 0, 1])
+    assert by_label["f1"] == pytest.approx([2 / 3, 2 / 3, 0, 1])
+
+
+def test_predicting_nothing_where_nothing_is_true_is_perfect():
+    nothing = np.zeros((3, 2), dtype=bool)
+    measures = measure(nothing, nothing)
+    assert measures.pop("hamming_loss") == 0
+    assert set(measures.values()) == {1}
+
+
+@pytest.mark.parametrize("name", ["f1", "micro-f1", "macro-f1", "hamming-loss"])
+def test_merit_prefers_the_truth(name):
+    assert merit(TRUTH, TRUTH, name) > merit(TRUTH, PREDICTED, name)
