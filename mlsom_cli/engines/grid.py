@@ -54,16 +54,32 @@ class Grid:
         address, squared = self.offsets()
         return squared.take(address[first] - address[second] + len(squared) // 2)
 
+    def blur(self, values: Floats, radius: float) -> Floats:
+        """For each neuron, the sum of all `values` (neurons, n), weighted by exp(−d² / 2·radius²).
+
+        The weight is one factor down the grid times one across it, so no table of pairs is made.
+        """
+        row, half_column = self._cells()
+        places, column = np.unique(half_column, return_inverse=True)
+        lattice = np.zeros((self.rows, len(places), values.shape[1]))
+        lattice[row, column] = values
+        heights = np.arange(self.rows) * np.sqrt(self._squared_row_height)
+        across = _gaussian(places / 2, radius) @ lattice
+        down = _gaussian(heights, radius) @ across.reshape(self.rows, -1)
+        return np.asarray(down.reshape(lattice.shape)[row, column])
+
     def offsets(self) -> tuple[Ints, Floats]:
         """An address for each neuron, and the squared distance for each difference of addresses.
 
-        A difference of 0 is the middle entry. A table for each pair would not fit on a large map.
+        A difference of 0 is the middle entry, and one that never occurs holds 0. A table for each
+        pair of neurons would not fit in memory on a large map.
         """
         row, half_column = self._cells()
-        down = np.arange(1 - self.rows, self.rows)
-        across = np.arange(-2 * self.columns, 2 * self.columns + 1)
-        squared = down[:, None] ** 2 * self._squared_row_height + (across / 2) ** 2
-        return row * len(across) + half_column, squared.ravel()
+        down = np.arange(1 - self.rows, self.rows)[:, None]
+        across = np.arange(-half_column.max(), half_column.max() + 1)
+        squared = down**2 * self._squared_row_height + (across / 2) ** 2
+        occurs = (across - self._shift(down)) % 2 == 0
+        return row * len(across) + half_column, np.where(occurs, squared, 0).ravel()
 
     @property
     def _squared_row_height(self) -> float:
@@ -72,4 +88,14 @@ class Grid:
     def _cells(self) -> tuple[Ints, Ints]:
         """Each neuron's row, and its place along the row in half units."""
         row, column = np.divmod(np.arange(self.size), self.columns)
-        return row, 2 * column + (row % 2 if self.topology == "hexagonal" else 0)
+        return row, 2 * column + self._shift(row)
+
+    def _shift(self, row: Ints) -> Ints:
+        """How many half units to the right each row begins."""
+        return row % 2 * (self.topology == "hexagonal")
+
+
+def _gaussian(places: Floats, radius: float) -> Floats:
+    """(places, places). The far tail is cut, since numbers near underflow are slow."""
+    exponent = (places[:, None] - places) ** 2 / max(2 * radius**2, 1e-9)
+    return np.where(exponent < 200, np.exp(-np.minimum(exponent, 200)), 0)

@@ -10,10 +10,12 @@ from mlsom_cli.engines.grid import Grid
 BLOCK_CELLS = 2**16  # so that a block's distances stay in the processor's cache
 
 
-def find_winners(features: Floats, weights: Floats) -> Ints:
-    """(rows,): the neuron nearest to each row."""
+def find_winners(features: Floats, weights: Floats, barred: Ints | None = None) -> Ints:
+    """(rows,): the neuron nearest to each row, other than the row's own `barred` one."""
     winners = np.empty(len(features), dtype=np.intp)
     for block, remoteness in _remoteness(features, weights):
+        if barred is not None:
+            remoteness[np.arange(len(remoteness)), barred[block]] = np.inf
         remoteness.argmin(axis=1, out=winners[block])
     return winners
 
@@ -37,9 +39,18 @@ def map_errors(grid: Grid, weights: Floats, features: Floats) -> tuple[float, fl
     return distance / len(features), apart / len(features)
 
 
+def middle(points: Floats) -> Floats:
+    """(features,): the median of some of the points, to subtract before taking dot products.
+
+    They lose digits far from the origin, and one wild value would drag a mean there.
+    """
+    some = np.sort(points[:: len(points) // 100 + 1], axis=0)
+    return np.asarray(some[len(some) // 2], dtype=np.float64)
+
+
 def _remoteness(features: Floats, weights: Floats) -> Iterator[tuple[slice, Floats]]:
     """For each block of rows, (rows, neurons): the squared distances, less a constant a row."""
-    centre = weights.mean(axis=0)  # dot products lose digits far from the origin
+    centre = middle(weights)
     centred = weights - centre
     norms, doubled = np.vecdot(centred, centred), -2 * centred.T
     size = max(32, BLOCK_CELLS // max(weights.shape))

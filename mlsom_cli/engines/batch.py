@@ -1,0 +1,90 @@
+"""Batch training: each epoch moves every neuron to the mean of the rows won around it."""
+
+import numpy as np
+
+from mlsom_cli.config.som import SomSettings
+from mlsom_cli.engines.arrays import Floats, Ints
+from mlsom_cli.engines.grid import Grid
+from mlsom_cli.engines.winners import BLOCK_CELLS, find_winners, middle
+
+LAST_RADIUS = 0.4  # below it the neighbours let go, and the map loses its order
+ROUGH_FROM_ROWS = 2000  # on fewer rows, single precision saves less than checking it costs
+CHECKED_ROWS = 128
+MOST_WRONG = 0.02  # the share of checked winners that single precision may get wrong
+
+
+def train_batch(grid: Grid, table: Floats, start: Floats, settings: SomSettings) -> Floats:
+    """The weights (neurons, features) after every epoch."""
+    rough = _RoughTable(table) if len(table) >= ROUGH_FROM_ROWS else None
+    weights = start
+    for radius in radii(grid, settings):
+        winners = rough.find_winners(weights) if rough else None
+        if rough and winners is not None:
+            means = rough.means(winners, grid.size)
+        else:
+            winners = find_winners(table, weights)
+            means = _means(table, winners, grid.size)
+        weights = _smooth(grid, radius, means, np.bincount(winners, minlength=grid.size), weights)
+    return weights
+
+
+def radii(grid: Grid, settings: SomSettings) -> Floats:
+    """(epochs,): a geometric fall from a radius that is wide enough to put the map in order."""
+    first = max(settings.radius, max(grid.rows, grid.columns) / 4)
+    return np.geomspace(min(settings.radius, LAST_RADIUS), first, settings.epochs)[::-1]
+
+
+class _RoughTable:
+    """A table in single precision, which halves the time of an epoch."""
+
+    def __init__(self, table: Floats) -> None:
+        self._checked = slice(None, None, len(table) // CHECKED_ROWS)
+        self._table, self._centre = table, middle(table)
+        self._unit = float(np.abs(table[self._checked] - self._centre).max()) or 1.0
+        # The column of ones lets one product add the neurons' norms.
+        self._rows = np.ones((len(table), table.shape[1] + 1), dtype=np.float32)
+        size = max(1, BLOCK_CELLS // table.shape[1])
+        for first in range(0, len(table), size):
+            block = slice(first, first + size)
+            self._rows[block, :-1] = (table[block] - self._centre) * (1 / self._unit)
+
+    def find_winners(self, weights: Floats) -> Ints | None:
+        """Each row's winner, or None if single precision is too coarse to tell."""
+        centred = (weights - self._centre) / self._unit
+        partners = np.vstack([-2 * centred.T, np.vecdot(centred, centred)]).astype(np.float32)
+        exact = find_winners(self._table[self._checked], weights)
+        if ((self._rows[self._checked] @ partners).argmin(axis=1) != exact).mean() > MOST_WRONG:
+            return None
+        winners = np.empty(len(self._rows), dtype=np.intp)
+        size = max(128, 2 * BLOCK_CELLS // max(weights.shape))
+        for first in range(0, len(winners), size):
+            block = slice(first, first + size)
+            (self._rows[block] @ partners).argmin(axis=1, out=winners[block])
+        return winners
+
+    def means(self, winners: Ints, neurons: int) -> Floats:
+        return _means(self._rows, winners, neurons)[:, :-1] * self._unit + self._centre
+
+
+def _means(table: Floats, winners: Ints, neurons: int) -> Floats:
+    """(neurons, features): the mean of the rows that each neuron wins, or 0 if it wins none."""
+    # Sorted by winner, a block of rows has few winners, so a small product adds them up.
+    order = np.argsort(winners.astype(np.min_scalar_type(neurons)), kind="stable")
+    sums = np.zeros((neurons, table.shape[1]))
+    size = max(32, min(BLOCK_CELLS // table.shape[1], 8 * len(table) // neurons))
+    for first in range(0, len(table), size):
+        rows = order[first : first + size]
+        won_by = winners[rows]
+        members = np.arange(won_by[0], won_by[-1] + 1)[:, None] == won_by
+        sums[won_by[0] : won_by[-1] + 1] += members.astype(table.dtype) @ table.take(rows, 0)
+    return sums / np.maximum(np.bincount(winners, minlength=neurons), 1)[:, None]
+
+
+def _smooth(grid: Grid, radius: float, means: Floats, counts: Ints, weights: Floats) -> Floats:
+    """The means averaged with Gaussian weights on the grid. A neuron out of all reach stays put."""
+    centre = means[counts.argmax()]  # so that a constant column stays exactly constant
+    totals = grid.blur(np.column_stack([counts[:, None] * (means - centre), counts]), radius)
+    reached = totals[:, -1:] > 0
+    return np.where(
+        reached, centre + totals[:, :-1] / np.where(reached, totals[:, -1:], 1), weights
+    )
