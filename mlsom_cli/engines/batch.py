@@ -7,7 +7,7 @@ from mlsom_cli.engines.arrays import Floats, Ints
 from mlsom_cli.engines.grid import Grid
 from mlsom_cli.engines.winners import BLOCK_CELLS, find_winners, middle
 
-LAST_RADIUS = 0.4  # below it the neighbours let go, and the map loses its order
+LAST_RADIUS = 0.5  # below it the neighbours let go, and the map loses its order
 ROUGH_FROM_ROWS = 2000  # on fewer rows, single precision saves less than checking it costs
 CHECKED_ROWS = 128
 MOST_WRONG = 0.02  # the share of checked winners that single precision may get wrong
@@ -30,7 +30,7 @@ def train_batch(grid: Grid, table: Floats, start: Floats, settings: SomSettings)
 
 def radii(grid: Grid, settings: SomSettings) -> Floats:
     """(epochs,): a geometric fall from a radius that is wide enough to put the map in order."""
-    first = max(settings.radius, max(grid.rows, grid.columns) / 4)
+    first = max(settings.radius, max(grid.rows, grid.columns) / 2)
     return np.geomspace(min(settings.radius, LAST_RADIUS), first, settings.epochs)[::-1]
 
 
@@ -40,7 +40,7 @@ class _RoughTable:
     def __init__(self, table: Floats) -> None:
         self._checked = slice(None, None, len(table) // CHECKED_ROWS)
         self._table, self._centre = table, middle(table)
-        self._unit = float(np.abs(table[self._checked] - self._centre).max()) or 1.0
+        self._unit = float(table.max()) - float(table.min()) or 1.0  # so that nothing overflows
         # The column of ones lets one product add the neurons' norms.
         self._rows = np.ones((len(table), table.shape[1] + 1), dtype=np.float32)
         size = max(1, BLOCK_CELLS // table.shape[1])
@@ -76,15 +76,12 @@ def _means(table: Floats, winners: Ints, neurons: int) -> Floats:
         rows = order[first : first + size]
         won_by = winners[rows]
         members = np.arange(won_by[0], won_by[-1] + 1)[:, None] == won_by
-        sums[won_by[0] : won_by[-1] + 1] += members.astype(table.dtype) @ table.take(rows, 0)
+        sums[won_by[0] : won_by[-1] + 1] += members.astype(table.dtype) @ table[rows]
     return sums / np.maximum(np.bincount(winners, minlength=neurons), 1)[:, None]
 
 
 def _smooth(grid: Grid, radius: float, means: Floats, counts: Ints, weights: Floats) -> Floats:
     """The means averaged with Gaussian weights on the grid. A neuron out of all reach stays put."""
-    centre = means[counts.argmax()]  # so that a constant column stays exactly constant
-    totals = grid.blur(np.column_stack([counts[:, None] * (means - centre), counts]), radius)
-    reached = totals[:, -1:] > 0
-    return np.where(
-        reached, centre + totals[:, :-1] / np.where(reached, totals[:, -1:], 1), weights
-    )
+    totals = grid.blur(np.column_stack([counts[:, None] * means, counts]), radius)
+    sums, mass = totals[:, :-1], totals[:, -1:]
+    return np.asarray(np.divide(sums, mass, out=weights.copy(), where=mass > 0))

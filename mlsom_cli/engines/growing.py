@@ -1,7 +1,6 @@
 """A map that grows where its error is high, and keeps the size that predicts best.
 
-It grows as Fritzke's growing grid does (Neural Processing Letters 2, 1995), by whole rows and
-columns, so it stays a full grid.
+Like Fritzke's growing grid it gains whole rows and columns, so it stays a full grid.
 """
 
 import math
@@ -10,22 +9,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlsom_cli.config.classifier import ClassifierSettings
+from mlsom_cli.config.classifier import ClassifierSettings, Measure
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.engines.arrays import Floats
+from mlsom_cli.engines.label_guide import label_guide
 from mlsom_cli.engines.measures import merit
 from mlsom_cli.engines.multilabel import TrainingRows
-from mlsom_cli.engines.som import Map, train_maps
+from mlsom_cli.engines.som import MAX_WEIGHTS, Map, train_maps
 from mlsom_cli.engines.tuning import tuning_rows
 from mlsom_cli.engines.voting import VotingMap, fit_voting, leave_one_out
 from mlsom_cli.engines.winners import find_winners
 
-GROWTH = 1.4  # each stage has at least this many times the neurons of the last
+GROWTH = 1.4  # each stage has at least this many times the neurons of the one before
 MOST_NEURONS = 1000
-ROWS_PER_NEURON = 2
-STAGE_SHARE = 0.2  # of `som.epochs`, for each stage
-STEPS_PER_NEURON = 200
-PATIENCE = 4
+ROWS_PER_NEURON = 2  # labelled rows, at the least
+STAGE_EPOCHS = 0.2  # as a share of `som.epochs`
+STAGE_STEPS_PER_NEURON = 200  # a long table needs fewer epochs
+PATIENCE = 4  # stages without a new best
+ALWAYS_TRIED = 100  # neurons; a fine pattern shows no gain until the map can hold it
+ERROR_ROWS = 10_000
 
 
 def fit_growing(
@@ -34,67 +36,80 @@ def fit_growing(
     classifier: ClassifierSettings,
     generator: np.random.Generator,
 ) -> VotingMap:
-    features, labels = training.labelled()
-    sample = tuning_rows(*labels.shape)
-    stages: list[VotingMap] = []
-    merits: list[float] = []
-    for trained in grow(
-        training.features, som, min(MOST_NEURONS, len(labels) // ROWS_PER_NEURON), generator
-    ):
-        stages.append(fit_voting(trained, training, classifier))
-        merits.append(_held_out_merit(stages[-1], features[sample], labels[sample], classifier))
-        if len(merits) - 1 - np.argmax(merits) >= PATIENCE:
+    """Grow a map from 2×2, and keep the stage whose leave-one-out votes are best."""
+    width = training.features.shape[1]
+    table = np.hstack([training.features, label_guide(training, generator)])
+    most = min(MOST_NEURONS, training.known.sum() // ROWS_PER_NEURON, MAX_WEIGHTS // (2 * width))
+    stages, merits = [], []
+    for grown in grow(table, som, most, generator):
+        stages.append(fit_voting(Map(grown.grid, grown.weights[:, :width]), training, classifier))
+        merits.append(_held_out_merit(stages[-1], training, classifier.measure))
+        if grown.grid.size >= ALWAYS_TRIED and len(merits) - np.argmax(merits) > PATIENCE:
             break
-    return stages[int(np.argmax(merits))]
+    # Chance moves one stage's merit about as much as its size does, so those beside it count too.
+    smoothed = np.convolve(np.pad(merits, 1, mode="edge"), [1, 2, 1], mode="valid")
+    return stages[smoothed.argmax()]
 
 
-def _held_out_merit(voting, features, labels, classifier):
-    winners = find_winners(features, voting.map.weights)
-    scores = leave_one_out(voting.map, voting.tally, voting.neighbors, features, labels, winners)
-    return merit(labels, voting.decision.apply(scores), classifier.measure)
-
-
-def grow(table, som, most, generator) -> Iterator[Map]:
-    som, starts = replace(som, rows=2, columns=2), None
+def grow(
+    table: Floats, som: SomSettings, most: int, generator: np.random.Generator
+) -> Iterator[Map]:
+    """Ever larger trained maps, from 2×2 to about `most` neurons."""
+    rows, columns, starts = 2, 2, None
     while True:
-        epochs = min(
-            STAGE_SHARE * som.epochs, STEPS_PER_NEURON * som.rows * som.columns / len(table)
-        )
-        (trained,) = train_maps(
-            [table], [replace(som, epochs=math.ceil(epochs))], [generator], starts
-        )
+        enough = STAGE_STEPS_PER_NEURON * rows * columns / len(table)
+        epochs = math.ceil(min(STAGE_EPOCHS * som.epochs, max(enough, _fewest_epochs(som))))
+        stage = replace(som, rows=rows, columns=columns, epochs=epochs)
+        (trained,) = train_maps([table], [stage], [generator], starts)
         yield trained
-        if trained.grid.size * GROWTH > most:
+        if GROWTH * trained.grid.size > most:
             return
-        sheet = _enlarge(trained, table)
-        som, starts = (
-            replace(som, rows=sheet.shape[0], columns=sheet.shape[1]),
-            [sheet.reshape(-1, table.shape[1])],
-        )
+        sheet = enlarge(trained, table[:: len(table) // ERROR_ROWS + 1])
+        rows, columns, starts = *sheet.shape[:2], [sheet.reshape(-1, table.shape[1])]
 
 
-def _enlarge(trained: Map, table: Floats) -> Floats:
+def _fewest_epochs(som: SomSettings) -> int:
+    """A batch epoch moves the neurons only once, however long the table."""
+    return 10 if som.training == "batch" else 1
+
+
+def enlarge(trained: Map, table: Floats) -> Floats:
+    """(rows, columns, features): the weights, with new lines of neurons where the error is high."""
     grid = trained.grid
-    rows = table[:: len(table) // 5000 + 1]
-    winners = find_winners(rows, trained.weights)
-    gaps = rows - trained.weights[winners]
+    winners = find_winners(table, trained.weights)
+    gaps = table - trained.weights[winners]
     errors = np.bincount(winners, np.vecdot(gaps, gaps), grid.size).reshape(grid.rows, -1)
     sheet = trained.weights.reshape(grid.rows, grid.columns, -1)
     while errors.size < GROWTH * grid.size:
-        sheet, errors = _insert(sheet, errors)
+        down, across = _strain(sheet, errors), _strain(sheet.swapaxes(0, 1), errors.T)
+        if down.max() >= across.max():
+            sheet, errors = _insert_row(sheet, errors, int(down.argmax()))
+        else:
+            sheet, errors = _insert_row(sheet.swapaxes(0, 1), errors.T, int(across.argmax()))
+            sheet, errors = sheet.swapaxes(0, 1), errors.T
     return sheet
 
 
-def _insert(sheet, errors):
-    best = None
-    for axis in (0, 1):
-        s, e = sheet.swapaxes(0, axis), errors.swapaxes(0, axis)
-        strain = ((e[1:] + e[:-1]) * np.linalg.norm(s[1:] - s[:-1], axis=2)).mean(axis=1)
-        if best is None or strain.max() > best[0]:
-            best = strain.max(), axis, strain.argmax()
-    _, axis, line = best
-    s, e = sheet.swapaxes(0, axis), errors.swapaxes(0, axis).copy()
-    s = np.insert(s, line + 1, s[line : line + 2].mean(axis=0), axis=0)
-    e[line : line + 2] *= 2 / 3
-    e = np.insert(e, line + 1, e[line : line + 2].mean(axis=0), axis=0)
-    return s.swapaxes(0, axis), e.swapaxes(0, axis)
+def _strain(sheet: Floats, errors: Floats) -> Floats:
+    """Between each row of neurons and the next: their errors, weighted by how far apart they lie."""
+    apart = np.linalg.norm(np.diff(sheet, axis=0), axis=2)
+    return np.asarray(((errors[:-1] + errors[1:]) * apart).mean(axis=1))
+
+
+def _insert_row(sheet: Floats, errors: Floats, after: int) -> tuple[Floats, Floats]:
+    """A row half way between two, which takes a third of their errors."""
+    pair, errors = slice(after, after + 2), errors.copy()
+    errors[pair] *= 2 / 3
+    return (
+        np.insert(sheet, after + 1, sheet[pair].mean(axis=0), axis=0),
+        np.insert(errors, after + 1, errors[pair].mean(axis=0), axis=0),
+    )
+
+
+def _held_out_merit(voting: VotingMap, training: TrainingRows, measure: Measure) -> float:
+    known = np.flatnonzero(training.known)
+    sample = known[tuning_rows(len(known), training.labels.shape[1])]
+    features, labels = training.features[sample], training.labels[sample]
+    winners = find_winners(features, voting.map.weights)
+    scores = leave_one_out(voting.map, voting.tally, voting.neighbors, features, labels, winners)
+    return merit(labels, voting.decision.apply(scores), measure)

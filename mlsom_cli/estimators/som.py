@@ -1,0 +1,326 @@
+"""scikit-learn adapters for the map and its classifiers. None of them scales its input."""
+
+from dataclasses import fields
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.metrics import accuracy_score, euclidean_distances
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from mlsom_cli.config.classifier import ClassifierSettings, EnsembleSettings
+from mlsom_cli.config.dataset import SplitSettings
+from mlsom_cli.config.som import SomSettings
+from mlsom_cli.config.validation import validate
+from mlsom_cli.engines.arrays import Bools, Floats, Ints
+from mlsom_cli.engines.ensemble import fit_ensemble
+from mlsom_cli.engines.growing import fit_growing
+from mlsom_cli.engines.multilabel import Classifier, TrainingRows
+from mlsom_cli.engines.seeds import generator
+from mlsom_cli.engines.som import Map, train_maps
+from mlsom_cli.engines.voting import VotingMap, fit_voting
+from mlsom_cli.engines.winners import find_winners, map_errors, middle
+from mlsom_cli.errors import InputError
+from mlsom_cli.estimators.inputs import dense, fit_rows, new_rows, seed_from
+
+S = TypeVar("S", SomSettings, ClassifierSettings, EnsembleSettings)
+
+ONE_CLASS_A_ROW = {"rule": "fixed-count", "count": 1, "threshold": "auto"}
+
+
+class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A self-organizing map. Its parameters are the keys of a config's `som` section.
+
+    Attributes:
+        weights_: (neurons, features), with the neurons numbered row by row.
+        grid_: their `positions` and `neighbors`.
+    """
+
+    def __init__(
+        self,
+        rows: int = SomSettings.rows,
+        columns: int = SomSettings.columns,
+        *,
+        topology: str = SomSettings.topology,
+        epochs: int = SomSettings.epochs,
+        learning_rate: float = SomSettings.learning_rate,
+        radius: float = SomSettings.radius,
+        training: str = SomSettings.training,
+        init: str = SomSettings.init,
+        random_state: Any = SplitSettings.seed,
+    ) -> None:
+        self.rows = rows
+        self.columns = columns
+        self.topology = topology
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.radius = radius
+        self.training = training
+        self.init = init
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the map on X (rows, features). y is ignored."""
+        trained = _train(self, fit_rows(self, X, dtype=(np.float64, np.float32)))
+        self.grid_, self.weights_ = trained.grid, trained.weights
+        self._n_features_out = trained.grid.size
+        return self
+
+    def predict(self, X: Any) -> Ints:
+        """(rows,): the number of each row's nearest neuron."""
+        return np.concatenate([find_winners(rows, self.weights_) for rows in new_rows(self, X)])
+
+    def fit_predict(self, X: Any, y: Any = None) -> Ints:
+        return self.fit(X).predict(X)
+
+    def transform(self, X: Any) -> Floats:
+        """(rows, neurons): the distance from each row to each neuron."""
+        blocks, centre = new_rows(self, X), middle(self.weights_)
+        weights = self.weights_ - centre
+        return np.concatenate([euclidean_distances(rows - centre, weights) for rows in blocks])
+
+    def quantization_error(self, X: Any) -> float:
+        """The mean distance from a row to its nearest neuron."""
+        return float(self._errors(X)[0])
+
+    def topographic_error(self, X: Any) -> float:
+        """The share of rows whose two nearest neurons do not touch on the grid."""
+        return float(self._errors(X)[1])
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The quantization error, negated so that higher is better."""
+        return -self.quantization_error(X)
+
+    def _errors(self, X: Any) -> Floats:
+        parts = [(map_errors(self.grid_, self.weights_, r), len(r)) for r in new_rows(self, X)]
+        errors, counts = zip(*parts, strict=True)
+        return np.asarray(np.average(errors, axis=0, weights=counts))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class _MapClassifier(ClassifierMixin, BaseEstimator):
+    """Fitting and predicting, around the engine that `_fit_model` calls."""
+
+    def _fit_model(self, training: TrainingRows, settings: ClassifierSettings) -> Classifier:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit on X (rows, features) and y: a 0/1 table (rows, labels), or one class a row.
+
+        A row with NaN in the table of labels shapes the map, but does not vote.
+        """
+        features, settings = fit_rows(self, X), _section(self, ClassifierSettings)
+        y = _target(y)
+        check_consistent_length(features, y)
+        self.multilabel_ = y.ndim == 2
+        if self.multilabel_:
+            labels, known = _labels(y)
+            self.classes_ = np.arange(labels.shape[1])
+            self._label_type = y.dtype
+        else:
+            self.classes_, numbers = np.unique(y, return_inverse=True)
+            labels, known = numbers[:, None] == np.arange(len(self.classes_)), np.ones(len(y), bool)
+            settings = validate(ClassifierSettings, vars(settings) | ONE_CLASS_A_ROW)
+        self.model_ = self._fit_model(TrainingRows(features, labels, known), settings)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """A 0/1 table (rows, labels) or, if fitted on classes, each row's likeliest class."""
+        blocks = new_rows(self, X)
+        if not self.multilabel_:
+            return self.classes_[np.concatenate([self._scores(rows).argmax(1) for rows in blocks])]
+        labels = np.concatenate([self.model_.classify(rows).labels for rows in blocks])
+        return labels.astype(self._label_type)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """(rows, labels): each label's score. For classes, a row's scores add up to 1."""
+        scores = np.concatenate([self._scores(rows) for rows in new_rows(self, X)])
+        return scores if self.multilabel_ else np.asarray(scores / scores.sum(1, keepdims=True))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows predicted exactly, among those whose labels are known."""
+        predicted, y = self.predict(X), _target(y)
+        if y.ndim == 2:
+            y, known = _labels(y)
+            sample_weight = known if sample_weight is None else known * sample_weight
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
+
+    def _scores(self, rows: Floats) -> Floats:
+        # scikit-learn wants the probabilities of labels strictly between 0 and 1.
+        margin = np.finfo(float).eps
+        return np.clip(np.asarray(self.model_.classify(rows).scores, float), margin, 1 - margin)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+class MLSOMClassifier(_MapClassifier):
+    """ML-SOM: the training rows of the nearest neuron and of its neighbours vote.
+
+    The parameters are the keys of a config's `som` and `classifier` sections.
+
+    Attributes:
+        model_: the `map`, and the `neighbors` and `decision` that were chosen.
+    """
+
+    def __init__(
+        self,
+        rows: int = SomSettings.rows,
+        columns: int = SomSettings.columns,
+        *,
+        topology: str = SomSettings.topology,
+        epochs: int = SomSettings.epochs,
+        learning_rate: float = SomSettings.learning_rate,
+        radius: float = SomSettings.radius,
+        training: str = SomSettings.training,
+        init: str = SomSettings.init,
+        neighbors: int | str = ClassifierSettings.neighbors,
+        threshold: float | str = ClassifierSettings.threshold,
+        rule: str = ClassifierSettings.rule,
+        count: int | str = ClassifierSettings.count,
+        measure: str = ClassifierSettings.measure,
+        random_state: Any = SplitSettings.seed,
+    ) -> None:
+        self.rows = rows
+        self.columns = columns
+        self.topology = topology
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.radius = radius
+        self.training = training
+        self.init = init
+        self.neighbors = neighbors
+        self.threshold = threshold
+        self.rule = rule
+        self.count = count
+        self.measure = measure
+        self.random_state = random_state
+
+    def _fit_model(self, training: TrainingRows, settings: ClassifierSettings) -> VotingMap:
+        return fit_voting(_train(self, training.features), training, settings)
+
+
+class GrowingSOMClassifier(_MapClassifier):
+    """ML-SOM on a map that grows where its error is high, and picks its own size.
+
+    The parameters are those of `MLSOMClassifier`, less `rows` and `columns`.
+
+    Attributes:
+        model_: as in `MLSOMClassifier`; `model_.map.grid` has the size.
+    """
+
+    def __init__(
+        self,
+        *,
+        topology: str = SomSettings.topology,
+        epochs: int = SomSettings.epochs,
+        learning_rate: float = SomSettings.learning_rate,
+        radius: float = SomSettings.radius,
+        training: str = SomSettings.training,
+        init: str = SomSettings.init,
+        neighbors: int | str = ClassifierSettings.neighbors,
+        threshold: float | str = ClassifierSettings.threshold,
+        rule: str = ClassifierSettings.rule,
+        count: int | str = ClassifierSettings.count,
+        measure: str = ClassifierSettings.measure,
+        random_state: Any = SplitSettings.seed,
+    ) -> None:
+        self.topology = topology
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.radius = radius
+        self.training = training
+        self.init = init
+        self.neighbors = neighbors
+        self.threshold = threshold
+        self.rule = rule
+        self.count = count
+        self.measure = measure
+        self.random_state = random_state
+
+    def _fit_model(self, training: TrainingRows, settings: ClassifierSettings) -> VotingMap:
+        return fit_growing(training, _section(self, SomSettings), settings, _generator(self))
+
+
+class SOMEnsembleClassifier(_MapClassifier):
+    """Many maps, guided by the labels, that vote together.
+
+    The parameters are the keys of a config's `ensemble` and `classifier` sections.
+    """
+
+    def __init__(
+        self,
+        maps: int = EnsembleSettings.maps,
+        *,
+        threshold: float | str = ClassifierSettings.threshold,
+        rule: str = ClassifierSettings.rule,
+        count: int | str = ClassifierSettings.count,
+        measure: str = ClassifierSettings.measure,
+        random_state: Any = SplitSettings.seed,
+    ) -> None:
+        self.maps = maps
+        self.threshold = threshold
+        self.rule = rule
+        self.count = count
+        self.measure = measure
+        self.random_state = random_state
+
+    def _fit_model(self, training: TrainingRows, settings: ClassifierSettings) -> Classifier:
+        return fit_ensemble(training, _section(self, EnsembleSettings), settings, _generator(self))
+
+
+def _section(estimator: Any, section: type[S]) -> S:
+    """The estimator's parameters that are keys of this section, checked."""
+    given = vars(estimator)
+    return validate(section, {f.name: given[f.name] for f in fields(section) if f.name in given})
+
+
+def _generator(estimator: Any) -> np.random.Generator:
+    """The stream of the model that `mlsom train --save` fits."""
+    return generator(seed_from(estimator.random_state), 0, "model")
+
+
+def _train(estimator: Any, features: Floats) -> Map:
+    return train_maps([features], [_section(estimator, SomSettings)], [_generator(estimator)])[0]
+
+
+def _target(y: Any) -> Any:
+    """A table of labels (rows, labels), or classes (rows,). One column of 0 and 1 is a label."""
+    if y is None:
+        raise InputError("A classifier requires y to be passed, but the target y is None.")
+    y = check_array(
+        dense(y, "y"), dtype=None, ensure_2d=False, ensure_all_finite=False, input_name="y"
+    )
+    if y.ndim == 2 and (y.shape[1] > 1 or np.all((y == 0) | (y == 1) | (y != y))):
+        return y.astype(float) if y.dtype == object else y
+    y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
+    check_classification_targets(y)
+    return y
+
+
+def _labels(table: Any) -> tuple[Bools, Bools]:
+    """The labels (rows, labels), and the rows (rows,) in which all of them are known."""
+    labels, unknown = table == 1, table != table
+    stray = ~(labels | unknown | (table == 0))
+    if stray.any():
+        row, column = np.argwhere(stray)[0]
+        raise InputError(
+            f"y[{row}, {column}] is {table.item(row, column)!r}, but a table of labels holds 0, 1, "
+            "or NaN for unknown. MultiLabelBinarizer makes one from lists of tags."
+        )
+    if unknown.any(axis=1).all():
+        raise InputError("Every row of y has an unknown label. At least one must be complete.")
+    return labels, ~unknown.any(axis=1)
