@@ -1,0 +1,149 @@
+"""The tables of a result folder. Features are numbered from 1, and rates are in per cent."""
+
+from collections.abc import Mapping
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlsom_cli.data.dataset import Dataset, Feature
+from mlsom_cli.engines.arrays import Bools, Floats, Ints
+from mlsom_cli.engines.search.agreement import adjusted_rand_index, one_to_one_error
+from mlsom_cli.engines.search.criteria import count_classes
+from mlsom_cli.engines.search.fitting import Fit
+from mlsom_cli.engines.search.scoring import Scorer, Scores
+
+SAMPLE_ROWS = 2000
+SAMPLE_FEATURES = 30
+
+
+def numbers(member: Bools) -> str:
+    return " ".join(map(str, np.flatnonzero(member) + 1))
+
+
+def subsets_frame(scores: Scores, dataset: Dataset, scorer: Scorer) -> pd.DataFrame:
+    spelled = [str(number + 1) for number in range(len(dataset.features))]
+    names = [feature.name for feature in dataset.features]
+    chosen = np.nonzero(scores.members)[1].tolist()
+    ends = np.cumsum(scores.sizes).tolist()
+    subsets = [chosen[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    columns: dict[str, Any] = {
+        "features": [" ".join([spelled[at] for at in subset]) for subset in subsets],
+        "names": [", ".join([names[at] for at in subset]) for subset in subsets],
+        "size": scores.sizes,
+        "clusters": scores.clusters,
+        "error_rate": 100 * scores.error,
+        "balanced_error_rate": 100 * scores.balanced_error,
+    }
+    if scorer.classes is None:
+        columns["unexplained"] = 100 * scores.loss
+    if scorer.network.vigilance == "auto":
+        varying = np.count_nonzero(scores.members & scorer.table.varying, axis=1)
+        columns["vigilance"] = 1 - scores.slack / np.maximum(varying, 1)
+    return pd.DataFrame(columns)
+
+
+def numbered(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """With a first column that counts from 1."""
+    frame.insert(0, name, np.arange(1, len(frame) + 1))
+    return frame
+
+
+def summary_frame(fits: Mapping[str, Fit], dataset: Dataset, scorer: Scorer) -> pd.DataFrame:
+    """A row for each named subset, and a last one for having no clusters."""
+    error, balanced, loss = scorer.without_clusters()
+    nothing: dict[str, Any] = {
+        "subset": "no clusters",
+        "features": "",
+        "names": "",
+        "size": 0,
+        "clusters": 1,
+    }
+    rates = {"error_rate": 100 * error, "balanced_error_rate": 100 * balanced}
+    rates |= {"unexplained": 100 * loss} if scorer.classes is None else {}
+    rows = [
+        {"subset": name}
+        | subsets_frame(fit.scores, dataset, scorer).iloc[0].to_dict()
+        | _agreement(fit.labels, scorer.classes)
+        | {"vigilance": fit.vigilance, "tolerance": fit.tolerance, "epochs": fit.epochs}
+        for name, fit in fits.items()
+    ]
+    one_cluster = np.zeros(scorer.table.rows, np.uint8)
+    return pd.DataFrame([*rows, nothing | rates | _agreement(one_cluster, scorer.classes)])
+
+
+def _agreement(labels: Ints, classes: Ints | None) -> dict[str, float]:
+    if classes is None:
+        return {}
+    counts = count_classes(labels[None], classes)[0]
+    return {
+        "one_to_one_error_rate": 100 * one_to_one_error(counts),
+        "adjusted_rand_index": adjusted_rand_index(counts),
+    }
+
+
+def nodes_frame(fit: Fit, dataset: Dataset, cluster_classes: tuple[str, ...]) -> pd.DataFrame:
+    """For each cluster: its size, its classes, and the row that its node lies on."""
+    columns: dict[str, Any] = {
+        "cluster": np.arange(len(fit.nodes)),
+        "rows": np.bincount(fit.labels),
+    }
+    if dataset.classes is not None:
+        counts = count_classes(fit.labels[None], dataset.classes)[0]
+        columns["class"] = cluster_classes
+        columns |= {
+            f"class={name}": each for name, each in zip(dataset.class_names, counts.T, strict=False)
+        }
+    return with_columns(columns, _cells(dataset, fit.scores.members[0], fit.nodes))
+
+
+def rows_frame(dataset: Dataset, member: Bools, labels: Ints) -> pd.DataFrame:
+    """The user's own ids, these features and the class, with each row's cluster."""
+    own: dict[str, Any] = dataset.ids | _cells(dataset, member, slice(None))
+    if dataset.classes is not None:
+        own[dataset.target_name or "class"] = _words(dataset.class_names, dataset.classes)
+    return with_columns(own, {"cluster": labels})
+
+
+def sample_frame(dataset: Dataset, fit: Fit) -> pd.DataFrame:
+    """Evenly spaced rows for a picture: cluster, class, and then the subset's first features."""
+    rows = np.arange(0, len(fit.labels), -(-len(fit.labels) // SAMPLE_ROWS))
+    member = fit.scores.members[0]
+    columns: dict[str, Any] = {"cluster": fit.labels[rows], "class": ""}
+    if dataset.classes is not None:
+        columns["class"] = _words(dataset.class_names, dataset.classes[rows])
+    return with_columns(
+        columns, _cells(dataset, member & (member.cumsum() <= SAMPLE_FEATURES), rows)
+    )
+
+
+def with_columns(first: Mapping[str, Any], added: Mapping[str, Any]) -> pd.DataFrame:
+    """Both sets of columns. An added one whose name is taken gets underscores after it."""
+    columns = dict(first)
+    for name, cells in added.items():
+        while name in columns:
+            name += "_"
+        columns[name] = cells
+    return pd.DataFrame(columns)
+
+
+def _cells(dataset: Dataset, member: Bools, rows: Ints | slice) -> dict[str, Any]:
+    chosen = compress(enumerate(dataset.features), member)
+    return {feature.name: _as_read(feature, dataset.values[rows, at]) for at, feature in chosen}
+
+
+def _as_read(feature: Feature, values: Floats) -> Any:
+    """Categories as their words, whole numbers without a point, and missing cells empty."""
+    missing = np.isnan(values)
+    present = np.where(missing, 0, values)
+    if feature.categories:
+        return _words(feature.categories, np.where(missing, -1, present).astype(np.intp))
+    if (np.abs(present) < 2**53).all() and (present == np.rint(present)).all():
+        return pd.arrays.IntegerArray(present.astype(np.int64), missing)
+    return values
+
+
+def _words(words: tuple[str, ...], indices: Ints) -> Any:
+    """Index −1 gives an empty cell."""
+    return np.array([*words, ""], object)[indices]

@@ -1,0 +1,130 @@
+"""The whole search again inside each fold, scored on rows that it never saw."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from mlsom_cli.config.dataset import SplitSettings
+from mlsom_cli.config.kflann import KflannSettings
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.splits import Split, make_splits
+from mlsom_cli.engines.arrays import Bools
+from mlsom_cli.engines.search.fitting import fit_subset
+from mlsom_cli.engines.search.planning import Plan, make_plan
+from mlsom_cli.engines.search.problem import Limits, Problem, make_problem
+from mlsom_cli.engines.search.selection import Search, Selection
+from mlsom_cli.engines.search.trials import Trial, try_on_new_rows
+from mlsom_cli.errors import InputError
+from mlsom_cli.experiments.kflann.rows import encode
+from mlsom_cli.experiments.kflann.searching import BYTES_A_CELL, is_short, run_search
+from mlsom_cli.experiments.tasks import Cost, Runner
+
+AUTO_FOLDS = 5
+AUTO_CELLS = 2**21  # rows × features, up to which a short search has a holdout by default
+FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Fold:
+    member: Bools  # the subset that this fold's search recommends
+    train_error: float
+    chosen: Trial
+    everything: Trial  # with all features
+
+
+@dataclass(frozen=True)
+class _Study:
+    settings: KflannSettings
+    dataset: Dataset
+    limits: Limits
+    splits: list[Split]
+
+
+def plan_splits(settings: KflannSettings, dataset: Dataset, plan: Plan) -> list[Split]:
+    """Stratified folds that keep groups whole, or the test file. Maybe none."""
+    folds = settings.search.holdout
+    if folds == 0:
+        return []
+    if dataset.test_rows:
+        if folds != "auto":
+            raise InputError(
+                "A test file and --holdout both say which rows to score. Give only one."
+            )
+        return make_splits(dataset, SplitSettings(runs=1))
+    known = int(dataset.known.sum())
+    units = known if dataset.groups is None else len(np.unique(dataset.groups[dataset.known]))
+    if folds == "auto":
+        if (
+            not is_short(plan)
+            or dataset.values.size > AUTO_CELLS
+            or known < FEWEST_ROWS
+            or units < 2
+        ):
+            return []
+        folds = min(AUTO_FOLDS, units)
+    if units < folds:
+        kind = "rows that can be scored" if dataset.groups is None else "groups"
+        raise InputError(
+            f"{dataset.name} has too few {kind} ({units}) for --holdout {folds}. Lower it."
+        )
+    return _folds_by_value(
+        dataset, SplitSettings(runs=1, folds=folds, stratify=True, seed=settings.search.seed)
+    )
+
+
+def hold_out(
+    settings: KflannSettings,
+    dataset: Dataset,
+    problem: Problem,
+    plan: Plan,
+    splits: list[Split],
+    runner: Runner,
+) -> list[Fold]:
+    same_search = replace(settings, search=replace(settings.search, mode=plan.mode, list_all=False))
+    study, folds = _Study(same_search, dataset, problem.limits, splits), range(len(splits))
+    if is_short(plan):
+        cost = Cost(
+            [plan.seconds] * len(splits), 2 * BYTES_A_CELL * problem.scorer.table.points.size
+        )
+        return list(runner.run("Holding out rows", _whole_fold, study, folds, cost))
+    return [
+        _fold(
+            study, at, partial(run_search, runner=runner, label=f"Fold {at + 1} of {len(splits)}")
+        )
+        for at in folds
+    ]
+
+
+def _folds_by_value(dataset: Dataset, settings: SplitSettings) -> list[Split]:
+    """Folds of the rows in sorted order, so that shuffling the file changes nothing."""
+    classes, groups = dataset.classes, dataset.groups
+    order = np.lexsort(dataset.values.T if classes is None else (classes, *dataset.values.T))
+    if groups is not None:
+        _, first, places = np.unique(groups[order], return_index=True, return_inverse=True)
+        groups = first[places]
+    classes = None if classes is None else classes[order]
+    ordered = replace(dataset, known=dataset.known[order], classes=classes, groups=groups)
+    splits = make_splits(ordered, settings)
+    return [Split(np.sort(order[split.train]), np.sort(order[split.test])) for split in splits]
+
+
+def _whole_fold(study: _Study, at: int) -> Fold:
+    return _fold(study, at, lambda problem, plan: Search(problem, plan).run())
+
+
+def _fold(study: _Study, at: int, search: Callable[[Problem, Plan], Selection]) -> Fold:
+    settings, dataset, split = study.settings, study.dataset, study.splits[at]
+    encoding, table = encode(dataset, settings.kflann.outliers, split.train)
+    train_classes = test_classes = None
+    if dataset.classes is not None:
+        train_classes, test_classes = dataset.classes[split.train], dataset.classes[split.test]
+    problem = make_problem(table, train_classes, study.limits, settings.kflann, settings.search)
+    chosen = search(problem, make_plan(problem)).recommended
+    everything = fit_subset(problem.scorer, np.ones(table.features, bool))
+    values = encoding.apply(dataset.values, split.test)
+    trials = [
+        try_on_new_rows(problem.scorer, fit, values, test_classes) for fit in (chosen, everything)
+    ]
+    return Fold(chosen.scores.members[0], float(chosen.scores.error[0]), *trials)

@@ -1,0 +1,80 @@
+"""A saved K-FLANN model: making one, reading one, and giving new rows to its clusters."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoding import Encoding, fit_encoding
+from mlsom_cli.data.limits import blocks
+from mlsom_cli.data.new_rows import NewRows
+from mlsom_cli.engines.kflann.network import Network
+from mlsom_cli.engines.search.criteria import count_classes, vote
+from mlsom_cli.engines.search.fitting import Fit
+from mlsom_cli.engines.search.scoring import Scorer
+from mlsom_cli.experiments.kflann.frames import with_columns
+from mlsom_cli.storage.archive import damaged, read_archive
+
+MODEL_KIND = "a kflann model"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    id_names: tuple[str, ...]
+    encoding: Encoding  # of the chosen features alone, so new rows need no others
+    network: Network
+    cluster_classes: tuple[str, ...]  # none without classes; "" where no row's class was known
+
+
+def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> SavedModel:
+    member = fit.scores.members[0]
+    features = tuple(compress(dataset.features, member))
+    encoding = fit_encoding(features, dataset.values.compress(member, axis=1), "none")
+    names: tuple[str, ...] = ()
+    if dataset.classes is not None:
+        counts = count_classes(fit.labels[None], dataset.classes)[0]
+        votes = vote(counts, balanced=scorer.search.criterion == "balanced-error")
+        names = tuple(
+            dataset.class_names[chosen] if row.any() else ""
+            for chosen, row in zip(votes, counts, strict=True)
+        )
+    return SavedModel(tuple(dataset.ids), encoding, fit.network, names)
+
+
+def load_model(path: Path) -> SavedModel:
+    model: SavedModel = read_archive(path, MODEL_KIND, SavedModel)
+    try:
+        # One trial row shows whether the arrays fit together.
+        blank = np.full((1, len(model.encoding.features)), np.nan)
+        fits = np.array_equal(model.network.sources, model.encoding.sources)
+        fits = fits and len(model.cluster_classes) in (0, len(model.network.weights))
+        if fits:
+            model.network.assign(model.encoding.apply(blank))
+    except (ArithmeticError, LookupError, MemoryError, TypeError, ValueError):
+        fits = False
+    if not fits:
+        raise damaged(path, MODEL_KIND)
+    return model
+
+
+def assign(
+    model: SavedModel, chunks: Iterator[NewRows], note: Callable[[str], None]
+) -> Iterator[pd.DataFrame]:
+    """The ids, each row's cluster, whether it matched that cluster's node, and the class."""
+    unmatched = 0
+    for chunk in chunks:
+        for remark in chunk.notes:
+            note(remark)
+        for block in blocks(len(chunk.values), len(model.encoding.sources)):
+            labels, matched = model.network.assign(model.encoding.apply(chunk.values[block]))
+            unmatched += int(np.count_nonzero(~matched))
+            added = {"cluster": labels, "matched": matched.astype(np.int8)}
+            if model.cluster_classes:
+                added["class"] = np.array(model.cluster_classes, object)[labels]
+            yield with_columns({name: cells[block] for name, cells in chunk.ids.items()}, added)
+    if unmatched:
+        note(f"Rows that matched no node ({unmatched:,}) went to the nearest, with matched = 0.")

@@ -1,0 +1,64 @@
+"""A data set as K-FLANN takes it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlsom_cli.config.kflann import Column, Outliers
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoding import Encoding, fit_encoding
+from mlsom_cli.engines.arrays import Bools, Ints
+from mlsom_cli.engines.kflann.table import Table, make_table
+from mlsom_cli.errors import InputError, did_you_mean
+
+
+def encode(
+    dataset: Dataset, outliers: Outliers, rows: Ints | None = None
+) -> tuple[Encoding, Table]:
+    """Fitted on all rows, or on these. K-FLANN does its own scaling."""
+    encoding = fit_encoding(dataset.features, dataset.values, "none", rows)
+    return encoding, make_table(encoding.apply(dataset.values, rows), encoding.sources, outliers)
+
+
+def find_features(dataset: Dataset, columns: Sequence[Column]) -> Bools:
+    """Mark the features that are given by name, or by number from 1."""
+    names = [feature.name for feature in dataset.features]
+    member = np.zeros(len(names), bool)
+    for column in map(str, columns):
+        named = names.index(column) if column in names else None
+        numbered = int(column) - 1 if column.isdecimal() and 0 < int(column) <= len(names) else None
+        # Numbers come first, so that those in a result mean the same here, whatever the header.
+        place = named if numbered is None else numbered
+        if place is None:
+            raise InputError(
+                f"{dataset.name} has no feature '{column}'. Give names, or numbers from 1 to "
+                f"{len(names)}, with commas between.{did_you_mean(column, names)}"
+            )
+        member[place] = True
+    return member
+
+
+def remarks_on_rows(dataset: Dataset, table: Table, member: Bools) -> list[str]:
+    """What was done to these features, and to rows without a class."""
+    remarks = []
+    fenced = np.isfinite(table.scaling.fences).any(axis=0) & member[table.sources]
+    if fenced.any():
+        columns = np.flatnonzero(fenced)
+        features = table.sources[columns]
+        counts = table.scaling.take(columns).count_isolated(dataset.values[:, features])
+        cells = [
+            f"{count} in {dataset.features[at].name}"
+            for at, count in zip(features, counts, strict=True)
+        ]
+        remarks.append(
+            f"Isolated values were pulled in to the rest: {_some(cells)}. "
+            "Set kflann.outliers=keep to leave them."
+        )
+    if dataset.classes is not None and (unknown := int((dataset.classes < 0).sum())):
+        remarks.append(f"Rows without a class ({unknown:,}) are clustered, but not scored.")
+    return remarks
+
+
+def _some(words: Sequence[str], most: int = 5) -> str:
+    rest = f", and others in {len(words) - most} more columns" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest

@@ -1,0 +1,157 @@
+"""`kflann select`: search the subsets of the features, and say how sure the answer is."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlsom_cli.config.kflann import KflannSettings
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.engines.kflann.lockstep import node_limit
+from mlsom_cli.engines.search.contributions import measure_contributions
+from mlsom_cli.engines.search.fitting import fit_subset, refuse_overflow
+from mlsom_cli.engines.search.planning import Plan, make_plan
+from mlsom_cli.engines.search.problem import Problem, make_limits, make_problem
+from mlsom_cli.engines.search.scoring import LAST
+from mlsom_cli.engines.search.selection import Selection
+from mlsom_cli.engines.search.tally import best_of_each_size
+from mlsom_cli.engines.search.trials import Trial, pool
+from mlsom_cli.experiments.kflann import frames
+from mlsom_cli.experiments.kflann.cluster import describe_clusters
+from mlsom_cli.experiments.kflann.holdout import Fold, hold_out, plan_splits
+from mlsom_cli.experiments.kflann.rows import encode, find_features, remarks_on_rows
+from mlsom_cli.experiments.kflann.searching import Unfinished, run_search
+from mlsom_cli.experiments.recording import Interrupted
+from mlsom_cli.experiments.tasks import Runner
+from mlsom_cli.storage.results import Result
+
+
+@dataclass(frozen=True)
+class _Findings:
+    dataset: Dataset
+    problem: Problem
+    plan: Plan
+    selection: Selection
+    folds: list[Fold]
+
+
+def select(
+    settings: KflannSettings, dataset: Dataset, runner: Runner, save: Path | None = None
+) -> Result:
+    kept = find_features(dataset, settings.search.keep)
+    with runner.progress("Preparing the features", 0):
+        _, table = encode(dataset, settings.kflann.outliers)
+        limits = make_limits(table.varying, kept, settings.search)
+        problem = make_problem(table, dataset.classes, limits, settings.kflann, settings.search)
+    plan = make_plan(problem)
+    splits = plan_splits(settings, dataset, plan)
+    exhaustive = plan.mode == "exhaustive"
+    label = f"Scoring {plan.subsets:,} subsets" if exhaustive else f"{plan.mode.title()} search"
+    selection = None
+    try:
+        selection = run_search(problem, plan, runner, label)
+        refuse_overflow(selection.recommended, problem.scorer)
+        folds = hold_out(settings, dataset, problem, plan, splits, runner) if splits else []
+    except KeyboardInterrupt as stop:
+        selection = selection or (stop.selection if isinstance(stop, Unfinished) else None)
+        if selection is None:
+            raise
+        raise Interrupted(_result(_Findings(dataset, problem, plan, selection, []), None)) from None
+    return _result(_Findings(dataset, problem, plan, selection, folds), save)
+
+
+def _result(found: _Findings, save: Path | None) -> Result:
+    dataset, scorer, selection = found.dataset, found.problem.scorer, found.selection
+    fit, best = selection.recommended, selection.tally.best
+    result = describe_clusters("select", dataset, scorer, fit, save)
+    fits = {
+        "recommended": fit,
+        "best": fit_subset(scorer, best.members[0]),
+        "all features": fit_subset(scorer, np.ones(len(dataset.features), bool)),
+    }
+    contributions, among = _features_frame(found)
+    listed = frames.subsets_frame(best.take(slice(found.plan.listed)), dataset, scorer)
+    result.tables.update(
+        subsets=frames.numbered(listed, "rank"),
+        sizes=frames.subsets_frame(best_of_each_size(best), dataset, scorer),
+        features=contributions,
+        summary=frames.summary_frame(fits, dataset, scorer),
+        selected=frames.rows_frame(dataset, fit.scores.members[0], fit.labels),
+    )
+    if selection.path is not None:
+        path = frames.subsets_frame(selection.path, dataset, scorer)
+        result.tables["path"] = frames.numbered(path, "step")
+    if found.folds:
+        _add_holdout(result.tables, found)
+    result.facts.update(_facts(found), frequency_among=among)
+    return result
+
+
+def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
+    shares = measure_contributions(found.problem, found.plan, found.selection.tally)
+    columns: dict[str, Any] = {
+        "name": [feature.name for feature in found.dataset.features],
+        "recommended": found.selection.recommended.scores.members[0].astype(int),
+        "frequency": 100 * shares.frequency,
+        "best_with": 100 * shares.best_with,
+        "best_without": 100 * shares.best_without,
+        "shapley": (100 * shares.shapley).round(8) + 0.0,
+        "chosen_in_folds": sum(fold.member.astype(int) for fold in found.folds)
+        if found.folds
+        else np.nan,
+        "passed_screen": found.problem.relevant.astype(int)
+        if found.problem.scorer.search.screen
+        else np.nan,
+    }
+    return frames.numbered(pd.DataFrame(columns), "feature"), shares.among
+
+
+def _add_holdout(tables: dict[str, pd.DataFrame], found: _Findings) -> None:
+    def rates(trial: Trial, prefix: str = "") -> dict[str, float]:
+        shares = {"error_rate": trial.error}
+        if found.dataset.classes is None:
+            shares["unexplained"] = trial.unexplained
+        else:
+            shares["balanced_error_rate"] = trial.balanced_error
+        return {prefix + name: 100 * share for name, share in shares.items()}
+
+    rows = [
+        {"features": frames.numbers(fold.member), "train_error_rate": 100 * fold.train_error}
+        | {"error_rate": np.nan, "all_features_error_rate": np.nan}  # these two come first
+        | rates(fold.chosen)
+        | rates(fold.everything, "all_features_")
+        for fold in found.folds
+    ]
+    tables["holdout"] = frames.numbered(pd.DataFrame(rows), "fold")
+    pooled = {
+        "recommended": rates(pool([fold.chosen for fold in found.folds]), "held_out_"),
+        "all features": rates(pool([fold.everything for fold in found.folds]), "held_out_"),
+    }
+    tables["summary"] = tables["summary"].join(pd.DataFrame(pooled).T, on="subset")
+
+
+def _facts(found: _Findings) -> dict[str, Any]:
+    problem, selection, scorer = found.problem, found.selection, found.problem.scorer
+    best, is_real = selection.tally.best, selection.beats_luck
+    if found.folds and scorer.classes is not None:
+        is_real = pool([fold.chosen for fold in found.folds]).beats_chance()
+    lowest = best.take([int(np.where(best.cost < LAST, best.loss, np.inf).argmin())])
+    return {
+        "mode": found.plan.mode,
+        "mode_chosen": scorer.search.mode == "auto",
+        "scored": selection.tally.count,
+        "searched_features": int(found.plan.limits.features.sum()),
+        "passed_screen": int(problem.relevant.sum()) if scorer.search.screen else None,
+        "exact_clusters": scorer.search.exact_clusters,
+        "lowest_loss": frames.subsets_frame(lowest, found.dataset, scorer)
+        .dropna(axis=1)
+        .to_dict("records")[0],
+        "overflowed": selection.tally.overflowed,
+        "node_limit": node_limit(scorer.clusters, scorer.network),
+        "margin": 100 * selection.margin,
+        "test_file_rows": found.dataset.test_rows,
+        "found": is_real,
+        "remarks": remarks_on_rows(found.dataset, scorer.table, problem.limits.features),
+    }

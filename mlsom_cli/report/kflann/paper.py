@@ -1,0 +1,181 @@
+"""The tables of the K-FLANN paper. Every published cell is in a column named `published_...`."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlsom_cli.experiments.kflann.paper import Study
+from mlsom_cli.report.blocks import Table
+from mlsom_cli.report.kflann.phrases import feature_numbers, rate
+from mlsom_cli.shipped import shipped_folder
+
+Exhibit = tuple[pd.DataFrame, Table]  # the numbers, and the same for reading
+
+MOST_SUBSETS = 31
+BEST_SUBSETS = 13
+FREQUENT_AMONG = 75
+SOURCE = "Published: doi 10.5815/ijitcs.2012.10.03. Errors are in per cent."
+_MEASURED = ["features", "clusters", "error_rate"]
+_HEADINGS = {
+    "dataset": "data set",
+    "error_rate": "error",
+    "published_error_rate": "published error",
+    "halfway_features": "halfway",
+    "halfway_error_rate": "error",
+    "default_features": "defaults",
+    "default_error_rate": "error",
+    "default_held_out_error_rate": "held out",
+}
+
+
+def _published(study: Study, table: str) -> pd.DataFrame:
+    path = shipped_folder("datasets") / "published" / "kflann_tables.csv"
+    cells = pd.read_csv(
+        path, dtype={"table": "str", "row": "str", "features": "str", "clusters": "Int64"}
+    )
+    own = (cells["table"] == table) & (cells["dataset"] == study.dataset.name) & study.is_the_papers
+    return cells[own].reset_index(drop=True).add_prefix("published_")
+
+
+def _all_subsets(table: str, study: Study) -> pd.DataFrame:
+    subsets = study.by_protocol("exhaustive").tables["subsets"].head(MOST_SUBSETS)
+    published = _published(study, table).set_index("published_features")
+    cells = published[["published_clusters", "published_error_rate"]]
+    return subsets[["rank", *_MEASURED]].join(cells, on="features")
+
+
+def _best_subsets(study: Study) -> pd.DataFrame:
+    subsets = study.by_protocol("exhaustive").tables["subsets"].head(BEST_SUBSETS)
+    cells = _published(study, "2")[["published_clusters", "published_error_rate"]]
+    return subsets[["rank", *_MEASURED]].join(cells)
+
+
+def _frequencies(study: Study) -> pd.DataFrame:
+    result, claims = study.by_protocol("exhaustive"), _published(study, "2-text")
+    subsets = result.tables["subsets"]
+    errors = subsets["error_rate"].round(3)
+    bar = claims["published_error_rate"].max() if len(claims) else errors.head(FREQUENT_AMONG).max()
+    good = subsets["features"][errors <= bar]
+    frame = result.tables["features"][["feature", "name"]].copy()
+    for column, chosen in (("count", good), ("in_best_five", subsets["features"].head(5))):
+        numbers = np.array([number for each in chosen for number in feature_numbers(each)], int)
+        frame[column] = np.bincount(numbers, minlength=len(frame) + 1)[1:]
+    frame.insert(3, "out_of", len(good))
+    said = {
+        number: claim
+        for claim, features in zip(
+            claims["published_row"], claims["published_features"], strict=True
+        )
+        for number in feature_numbers(features)
+    }
+    return frame.assign(published_claim=frame["feature"].map(said))
+
+
+def _forward_paths(study: Study) -> pd.DataFrame:
+    columns = ["features", "error_rate"]
+    paths = [
+        study.by_protocol("forward").tables["path"][columns],
+        study.by_protocol("forward", "halfway").tables["path"][columns].add_prefix("halfway_"),
+        _published(study, "4")[["published_features", "published_error_rate"]],
+    ]
+    frame = pd.concat(paths, axis=1)
+    frame.insert(0, "step", frame.index + 1)
+    return frame
+
+
+def _searches(study: Study) -> pd.DataFrame:
+    published = _published(study, "5").set_index("published_row")["published_error_rate"]
+    rows = []
+    for mode in ("exhaustive", "forward"):
+        protocol = study.by_protocol(mode).tables["subsets"].iloc[0]
+        default = study.by_default(mode).tables["summary"].set_index("subset")
+        held_out = default.get("held_out_error_rate", {"recommended": np.nan})
+        rows.append(
+            {
+                "search": mode,
+                "published_error_rate": published.get(mode, np.nan),
+                **protocol[_MEASURED].to_dict(),
+                "default_features": default["features"]["best"],
+                "default_error_rate": default["error_rate"]["best"],
+                "default_held_out_error_rate": held_out["recommended"],
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _exhibit(
+    title: str, note: str, part: Callable[[Study], pd.DataFrame], studies: Sequence[Study]
+) -> Exhibit:
+    names = [study.dataset.name for study in studies]
+    frame = pd.concat(map(part, studies), keys=names, names=["dataset"]).reset_index(0)
+    shown = frame.dropna(axis=1, how="all")
+    if len(studies) == 1:
+        shown, title = shown.drop(columns="dataset"), f"{title}: {names[0]}"
+    header = [_HEADINGS.get(name, name.replace("_", " ")) for name in shown.columns]
+    rows = [
+        [_cell(str(name), value) for name, value in row.items()] for row in shown.to_dict("records")
+    ]
+    words = [at for at, kind in enumerate(shown.dtypes) if kind.kind not in "iuf"]
+    return frame, Table(title, header, rows, f"{note} {SOURCE}", left=words)
+
+
+def _cell(column: str, value: Any) -> str:
+    return "" if pd.isna(value) else rate(value) if column.endswith("error_rate") else str(value)
+
+
+_EVERY = "Every subset, best first, scored on the rows that were clustered."
+_THREE = ("iris", "wine", "new-thyroid")
+# Each table: the shipped configs that it is about, and its parts by the name of their files.
+EXHIBITS: dict[str, tuple[tuple[str, ...], dict[str, Callable[[Sequence[Study]], Exhibit]]]] = {
+    "table1": (
+        ("iris",),
+        {"table1": partial(_exhibit, "Table 1. Subsets", _EVERY, partial(_all_subsets, "1"))},
+    ),
+    "table2": (
+        ("wine",),
+        {
+            "table2": partial(
+                _exhibit,
+                "Table 2. The best subsets",
+                "The published cells are those of the same rank. We lack their features.",
+                _best_subsets,
+            ),
+            "table2-frequency": partial(
+                _exhibit,
+                "Table 2, continued. How often each feature is in a good subset",
+                "Good is at or below the paper's 4.494% on wine, or else the 75th best error.",
+                _frequencies,
+            ),
+        },
+    ),
+    "table3": (
+        ("new-thyroid",),
+        {"table3": partial(_exhibit, "Table 3. Subsets", _EVERY, partial(_all_subsets, "3"))},
+    ),
+    "table4": (
+        _THREE,
+        {
+            "table4": partial(
+                _exhibit,
+                "Table 4. Paths of forward search",
+                "The first path tunes the tolerance as the config says, and the second by halfway.",
+                _forward_paths,
+            )
+        },
+    ),
+    "table5": (
+        _THREE,
+        {
+            "table5": partial(
+                _exhibit,
+                "Table 5. Exhaustive against forward search",
+                "The best subset under the config's protocol, and under our defaults. Held out is "
+                "the error of the defaults' whole search on rows that it did not see.",
+                _searches,
+            )
+        },
+    ),
+}

@@ -1,0 +1,92 @@
+"""Numbers, tables and sentences that the summaries of `select` and `cluster` share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from mlsom_cli.report.blocks import Table
+from mlsom_cli.report.phrases import counted
+
+TICK = "✓"
+MOST_TICK_COLUMNS = 13  # what fits in 80 columns
+MOST_NAMES = 12
+LOSS_WORDS = {
+    "error_rate": "error",
+    "balanced_error_rate": "balanced error",
+    "unexplained": "unexplained variance",
+}
+Row = Mapping[Any, Any]
+
+
+def rate(percent: float) -> str:
+    return "-" if math.isnan(percent) else f"{percent:.2f}"
+
+
+def feature_numbers(features: str) -> list[int]:
+    return [int(number) for number in features.split()]
+
+
+def named(features: str, facts: Row) -> str:
+    """`3 4` as `3 petal_length, 4 petal_width`."""
+    numbers = feature_numbers(features)
+    names = [f"{number} {facts['feature_names'][number - 1]}" for number in numbers[:MOST_NAMES]]
+    rest = len(numbers) - len(names)
+    return ", ".join(names) + (f" and {rest:,} more" if rest else "")
+
+
+def short(features: str, most: int = 14) -> str:
+    numbers = features.split()
+    return (
+        features if len(numbers) <= most else f"{' '.join(numbers[: most - 2])} ... {numbers[-1]}"
+    )
+
+
+def rate_columns(facts: Row) -> dict[str, str]:
+    """The columns of a table of subsets that are worth showing, with their headings."""
+    if facts["loss"] == "unexplained":
+        return {"unexplained": "unexplained %"}
+    balanced = {"balanced_error_rate": "balanced %"} if facts["loss"] != "error_rate" else {}
+    return {"error_rate": "error %", **balanced}
+
+
+def subset_cells(subsets: Sequence[str], features: int) -> tuple[list[str], list[list[str]]]:
+    """Headings and cells: a tick for each feature or, where they would not fit, a list."""
+    held = [set(feature_numbers(subset)) for subset in subsets]
+    shown = range(1, features + 1) if features <= MOST_TICK_COLUMNS else sorted(set().union(*held))
+    if len(" ".join(map(str, shown))) + len(shown) > 3 * MOST_TICK_COLUMNS + 3:
+        return ["features"], [[short(subset)] for subset in subsets]
+    return [*map(str, shown)], [[TICK * (number in each) for number in shown] for each in held]
+
+
+def about_data(facts: Row) -> str:
+    classes = len(facts["class_names"])
+    sizes = [counted(facts["rows"], "row"), counted(len(facts["feature_names"]), "feature")]
+    sizes.append(f"{classes:,} classes" if classes else "no classes")
+    how = ", a number chosen from the rows" if facts["clusters_chosen"] else ""
+    wanted = counted(facts["wanted_clusters"], "cluster")
+    return f"{facts['name']}: {', '.join(sizes)}. K-FLANN aims at {wanted}{how}."
+
+
+def measures_table(title: str, summary: pd.DataFrame, note: str = "") -> Table:
+    """A column for each subset of summary.csv, and a row for each measure."""
+    titles = {
+        "size": ("features", "{:.0f}"),
+        "clusters": ("clusters", "{:.0f}"),
+        "vigilance": ("vigilance", "{:.2f}"),
+        "error_rate": ("error %", "{:.2f}"),
+        "balanced_error_rate": ("balanced error %", "{:.2f}"),
+        "one_to_one_error_rate": ("one-to-one error %", "{:.2f}"),
+        "adjusted_rand_index": ("adjusted Rand index", "{:.3f}"),
+        "unexplained": ("unexplained variance %", "{:.2f}"),
+        "held_out_error_rate": ("held-out error %", "{:.2f}"),
+        "held_out_balanced_error_rate": ("held-out balanced error %", "{:.2f}"),
+        "held_out_unexplained": ("held-out unexplained %", "{:.2f}"),
+    }
+    rows = [
+        [words, *("" if math.isnan(value) else form.format(value) for value in summary[column])]
+        for column, (words, form) in titles.items()
+        if column in summary and summary[column].notna().any()
+    ]
+    return Table(title, ["", *summary["subset"]], rows, note)

@@ -1,0 +1,210 @@
+"""The summary of `kflann select`."""
+
+import pandas as pd
+
+from mlsom_cli.report.blocks import Block, Summary, Table, Text
+from mlsom_cli.report.kflann import phrases
+from mlsom_cli.report.kflann.phrases import LOSS_WORDS, Row, rate
+from mlsom_cli.report.phrases import counted
+from mlsom_cli.storage.results import Result
+
+BEST_SHOWN = 10
+MOST_ROWS = 20  # of the other tables; the files have them all
+WORTH_A_HINT = 5  # points of loss
+
+
+def summarize_select(result: Result) -> Summary:
+    facts, tables = result.facts, result.tables
+    blocks: list[Block] = [
+        Text(f"{phrases.about_data(facts)} {_about_search(result)}"),
+        *map(Text, [*facts["remarks"], *_remarks(result)]),
+        best_table(result),
+    ]
+    if "path" in tables:
+        blocks.append(path_table(result))
+    blocks += [sizes_table(result), contributions_table(result)]
+    blocks.append(
+        phrases.measures_table("The recommendation", tables["summary"], _about_holdout(result))
+    )
+    return Summary(_finding(result), blocks)
+
+
+def best_table(result: Result) -> Table:
+    facts, best = result.facts, result.tables["subsets"].head(BEST_SHOWN)
+    columns = phrases.rate_columns(facts)
+    features, ticks = phrases.subset_cells(list(best["features"]), len(facts["feature_names"]))
+    rows = [
+        [str(row["rank"]), *cells, str(row["clusters"]), *(rate(row[name]) for name in columns)]
+        for row, cells in zip(best.to_dict("records"), ticks, strict=True)
+    ]
+    nothing = result.tables["summary"].iloc[-1]
+    first = "by distance from the wanted clusters, then " if facts["exact_clusters"] else ""
+    note = f"Ranked {first}by {LOSS_WORDS[facts['loss']]}, then by size. "
+    if facts["class_names"]:
+        note += (
+            "The error is measured on the rows that chose the subset, so it flatters. "
+            f"With no clusters at all it is {rate(nothing['error_rate'])}%."
+        )
+    else:
+        note += (
+            "Unexplained is the variance left within the clusters, over the same features for "
+            "every subset, on the rows that chose it. With no clusters at all it is 100%."
+        )
+    header = ["rank", *features, "clusters", *columns.values()]
+    return Table("Best subsets", header, rows, note, left=(1,) if features == ["features"] else ())
+
+
+def path_table(result: Result) -> Table:
+    facts, path = result.facts, result.tables["path"]
+    held = [set(phrases.feature_numbers(features)) for features in path["features"]]
+    changes = [_change(*pair) for pair in zip([set(), *held], held, strict=False)]
+    shown = path.assign(change=changes).tail(MOST_ROWS)
+    title = f"Path of the {facts['mode']} search"
+    return _subsets_table(title, shown, ["step", "change"], facts, _left_out(len(path), "path"))
+
+
+def sizes_table(result: Result) -> Table:
+    sizes = result.tables["sizes"]
+    note = _left_out(len(sizes), "sizes")
+    return _subsets_table("Best of each size", sizes.head(MOST_ROWS), ["size"], result.facts, note)
+
+
+def contributions_table(result: Result) -> Table:
+    facts, features = result.facts, result.tables["features"]
+    by = ["recommended", "frequency"]
+    shown = features.sort_values(by, ascending=False, kind="stable").head(MOST_ROWS)
+    if len(features) > MOST_ROWS:
+        shown = shown[shown["best_with"].notna()]
+    columns = {
+        "frequency": ("in best %", "{:.0f}".format),
+        "best_with": ("with", rate),
+        "best_without": ("without", rate),
+    }
+    loss = LOSS_WORDS[facts["loss"]]
+    note = (
+        f"In best: its share of the {counted(facts['frequency_among'], 'best subset')}. "
+        f"With, without: the {loss} of the best subset that has it, or lacks it."
+    )
+    if features["shapley"].notna().any():
+        columns["shapley"] = ("Shapley", rate)
+        note += f" Shapley: its exact share of the fall in {loss}, in points."
+    if "holdout" in result.tables:
+        columns["chosen_in_folds"] = ("folds", f"{{:.0f}}/{len(result.tables['holdout'])}".format)
+        note += " Folds: how often it was chosen when rows were held out."
+    rows = [
+        [str(row["feature"]), row["name"], phrases.TICK * row["recommended"]]
+        + [show(row[name]) for name, (_, show) in columns.items()]
+        for row in shown.to_dict("records")
+    ]
+    header = ["", "feature", "", *(heading for heading, _ in columns.values())]
+    note += f" {phrases.TICK}: recommended. {_left_out(len(features), 'features')}"
+    return Table("Contribution of each feature", header, rows, note.strip(), left=(1, 2))
+
+
+def _subsets_table(
+    title: str, subsets: pd.DataFrame, first: list[str], facts: Row, note: str
+) -> Table:
+    columns = phrases.rate_columns(facts)
+    rows = [
+        [*(str(row[name]) for name in first), phrases.short(row["features"]), str(row["clusters"])]
+        + [rate(row[name]) for name in columns]
+        for row in subsets.to_dict("records")
+    ]
+    header = [*first, "features", "clusters", *columns.values()]
+    return Table(title, header, rows, note, left=range(1, len(first) + 1))
+
+
+def _change(before: set[int], after: set[int]) -> str:
+    steps = [f"+{n}" for n in sorted(after - before)] + [f"-{n}" for n in sorted(before - after)]
+    return " ".join(steps) if len(steps) <= 3 else f"to {len(after)}"
+
+
+def _left_out(rows: int, name: str) -> str:
+    return f"{name}.csv has all {rows:,} rows." if rows > MOST_ROWS else ""
+
+
+def _about_search(result: Result) -> str:
+    facts, listed = result.facts, len(result.tables["subsets"])
+    text = (
+        f"{facts['mode'].title()} search of {counted(facts['searched_features'], 'feature')} "
+        f"scored {counted(facts['scored'], 'subset')}"
+    )
+    if listed < facts["scored"]:
+        text += f"; subsets.csv lists the best {listed:,}"
+    if facts["mode_chosen"]:
+        size = (
+            "small enough for it" if facts["mode"] == "exhaustive" else "too large to try them all"
+        )
+        return f"{text}. That search was chosen because the job is {size}."
+    return f"{text}."
+
+
+def _remarks(result: Result) -> list[str]:
+    facts, remarks = result.facts, []
+    features, passed = len(facts["feature_names"]), facts["passed_screen"]
+    if passed is not None and passed < features:
+        remarks.append(
+            f"Features that stand out from noise: {passed:,} of {features:,}."
+            + (
+                " The others are passed over; set search.screen=false to trust all."
+                if passed
+                else ""
+            )
+        )
+    if facts["overflowed"]:
+        remarks.append(
+            f"{counted(facts['overflowed'], 'subset')} needed more than {facts['node_limit']} "
+            "nodes, as happens with binary and categorical features. Such a subset is stopped, "
+            "scored as having no clusters, and ranked last. A lower vigilance helps."
+        )
+    lowest, loss = facts["lowest_loss"], facts["loss"]
+    if result.tables["summary"][loss].iloc[0] - lowest[loss] > WORTH_A_HINT and (
+        lowest["clusters"] != facts["wanted_clusters"]
+    ):
+        remarks.append(
+            f"With {counted(lowest['clusters'], 'cluster')}, features "
+            f"{phrases.short(lowest['features'])} reach {rate(lowest[loss])}% {LOSS_WORDS[loss]}. "
+            f"Try --clusters {lowest['clusters']}."
+        )
+    return remarks
+
+
+def _about_holdout(result: Result) -> str:
+    facts = result.facts
+    note = (
+        f"Recommended is the smallest subset within {rate(facts['margin'])} points of the best, "
+        "which is within the noise. "
+    )
+    if "holdout" not in result.tables:
+        return f"{note}No rows were held out: add --holdout 5 to see how it does on new ones."
+    if facts["test_file_rows"]:
+        return f"{note}Held out: the whole search was repeated without the test file's rows."
+    folds = len(result.tables["holdout"])
+    return f"{note}Held out: the whole search was repeated in each of {folds} folds."
+
+
+def _finding(result: Result) -> str:
+    facts, summary = result.facts, result.tables["summary"].set_index("subset")
+    own, everything = summary.loc["recommended"], summary.loc["all features"]
+    features = phrases.named(str(own["features"]), facts)
+    if not facts["found"]:
+        why = "No feature shows more structure than noise would"
+        if facts["class_names"]:
+            where = "On held-out rows the" if "holdout" in result.tables else "The"
+            why = f"{where} best subset fits the classes no better than chance could"
+        return f"Nothing was found. {why}, so do not rely on the ranking or on the chosen features."
+    column = "error_rate" if facts["class_names"] else "unexplained"
+    text = f"Recommended: {features}. The {LOSS_WORDS[column]} is "
+    if "holdout" not in result.tables:
+        return (
+            f"{text}{own[column]:.2f}% on the rows that chose it, against "
+            f"{everything[column]:.2f}% with all features."
+        )
+    selected, unselected = own[f"held_out_{column}"], everything[f"held_out_{column}"]
+    text += (
+        f"{own[column]:.2f}% on the rows that chose it. On held-out rows this selection gives "
+        f"{selected:.2f}%, against {unselected:.2f}% with all features"
+    )
+    ranking = summary[f"held_out_{facts['loss']}"]
+    no_gain = ranking["recommended"] >= ranking["all features"] and selected >= unselected
+    return text + (": selecting does no better." if no_gain else ".")
