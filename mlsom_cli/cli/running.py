@@ -18,6 +18,7 @@ from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.experiments.recording import Interrupted, RunOptions, record
 from mlsom_cli.experiments.tasks import Runner
 from mlsom_cli.report.blocks import Summary
+from mlsom_cli.report.partial import summarize_partial
 from mlsom_cli.storage.files import atomic_file, check_output
 from mlsom_cli.storage.results import Result
 from mlsom_cli.storage.tables import csv_bytes
@@ -59,7 +60,8 @@ def run_and_show(
         result, folder = record(kind, settings, datasets, experiment, options)
     except Interrupted as interruption:
         note("Interrupted. These are the results so far, not the final ones.")
-        show_summary(summarize(interruption.partial))
+        partial = interruption.partial
+        show_summary((summarize_partial if partial.kind == "partial" else summarize)(partial))
         raise
     show_summary(summarize(result))
     note(f"Results are in {folder}")

@@ -1,6 +1,6 @@
 """Check settings against their sections, and say in plain words what is wrong."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import is_dataclass
 from functools import cache
 from types import NoneType, UnionType
@@ -12,6 +12,7 @@ from mlsom_cli.errors import InputError, did_you_mean
 
 T = TypeVar("T")
 
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
@@ -28,11 +29,6 @@ def validate(section: type[T], values: Mapping[str, Any]) -> T:
 def key_name(key: object) -> str:
     """A key as the sections spell it: `Learning-Rate` is `learning_rate`."""
     return str(key).strip().casefold().replace("-", "_")
-
-
-@cache
-def _adapter(section: type) -> TypeAdapter[Any]:
-    return TypeAdapter(section)
 
 
 @cache

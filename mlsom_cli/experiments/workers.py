@@ -82,6 +82,7 @@ def _cluster(address: str, shared: Any) -> Iterator[Any]:
     from joblib import parallel_config
 
     try:
+        import cloudpickle
         from distributed import Client
     except ImportError:
         raise InputError('--scheduler needs Dask. Install it: pip install ".[cluster]"') from None
@@ -103,4 +104,4 @@ def _cluster(address: str, shared: Any) -> Iterator[Any]:
         # A task and not `scatter`: the scheduler can then supply the data again if every worker
         # that held it dies. It is pickled to keep Dask from searching through it.
         warnings.filterwarnings("ignore", "Sending large graph")
-        yield client.submit(pickle.loads, pickle.dumps(shared, protocol=5), pure=False)
+        yield client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)

@@ -1,6 +1,7 @@
 """What an experiment gives, and its folder on disk."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -123,15 +124,15 @@ class ResultFolder:
         """Files that an earlier result, or an interrupted writing of this one, put here."""
         # In this order, because a run that finishes meanwhile writes run.json and then tidies up.
         listed = [*_read_json(self.unfinished / "files.json", [])]
-        listed += _read_json(self.path / "run.json", {}).get("files", [])
-        return {name for name in listed if isinstance(name, str) and Path(name).name == name}
+        listed += _read_manifest(self.path).get("files", [])
+        return {name for name in listed if re.fullmatch(r"[\w-]+\.\w+", str(name))}
 
     def _check_free(self, names: Iterable[str]) -> None:
         remedy = "Choose another folder with --out, or add --overwrite."
         if self._other_marks():
             raise InputError(f"{self.path} holds another experiment's unfinished work. {remedy}")
         present = [name for name in names if (self.path / name).exists()]
-        holder = _read_json(self.path / "run.json", {}).get("identity", self.identity)
+        holder = _read_manifest(self.path).get("identity", self.identity)
         if holder != self.identity and not self.overwrite:
             raise InputError(f"{self.path} holds the results of another experiment. {remedy}")
         own = self._own_files()
@@ -143,8 +144,8 @@ class ResultFolder:
 
 
 def read_result(path: Path) -> StoredResult:
-    run = _read_json(path / "run.json", {})
-    if "identity" not in run:
+    run = _read_manifest(path)
+    if not run:
         unfinished = any(path.glob(f"{_UNFINISHED}*"))
         raise InputError(
             f"The experiment in {path} has not finished. Run its command again."
@@ -164,6 +165,12 @@ def read_result(path: Path) -> StoredResult:
         raise
     except (OSError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{path} is damaged ({error}). Run its experiment again.") from None
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    """Empty if there is no run.json, or if it is some other program's."""
+    run: dict[str, Any] = _read_json(folder / "run.json", {})
+    return run if "identity" in run else {}
 
 
 def _read_json(path: Path, empty: Any) -> Any:

@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 # A leading sign is harmless in a plain number, and ids such as -5 must stay as they are.
-_FORMULA = r"(?![+-]\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?\Z)'*\s*[=+\-@\t\r]"
+_FORMULA = r"(?![+-]\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?\Z)'*\s*[=+\-@\t]"
 _NEEDS_QUOTE = re.compile(_FORMULA)
 _WAS_QUOTED = re.compile(f"'{_FORMULA}")
 
@@ -25,7 +26,9 @@ def read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
     # By position, since the header in the file may be quoted.
     names = [_unquote(name) for name in pd.read_csv(path, nrows=0).columns]
     as_text = {at: str for at, name in enumerate(names) if name in text_columns}
-    return _map_text(pd.read_csv(path, converters=as_text), _unquote)  # type: ignore[arg-type]
+    gaps = {at: [""] for at in range(len(names)) if at not in as_text}
+    table = pd.read_csv(path, dtype=as_text, keep_default_na=False, na_values=gaps)  # type: ignore[call-overload]
+    return _map_text(table, _unquote)
 
 
 def text_columns(table: pd.DataFrame) -> list[str]:
@@ -36,12 +39,16 @@ def _map_text(table: pd.DataFrame, change: Any) -> pd.DataFrame:
     changed = table.rename(columns=change)
     for at, dtype in enumerate(table.dtypes):
         if dtype.kind not in "biuf":
-            changed.isetitem(at, table.iloc[:, at].map(change).array)
+            changed.isetitem(at, np.array([*map(change, table.iloc[:, at].tolist())], object))
     return changed
 
 
 def _quote(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _NEEDS_QUOTE.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    if "\r" in cell:  # the csv module would leave it outside quotes, where it ends the row
+        cell = re.sub(r"\r\n?", "\n", cell)
+    return f"'{cell}" if _NEEDS_QUOTE.match(cell) else cell
 
 
 def _unquote(cell: Any) -> Any:

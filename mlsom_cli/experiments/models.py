@@ -1,0 +1,106 @@
+"""A saved multi-label model: making one, reading one, and predicting with it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
+from mlsom_cli.config.mlsom import BaselineSettings, MethodName, Setup
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoding import Encoding
+from mlsom_cli.data.limits import blocks
+from mlsom_cli.data.new_rows import NewRows
+from mlsom_cli.engines.decisions import Decision
+from mlsom_cli.engines.multilabel import Classifier, TrainingRows
+from mlsom_cli.errors import InputError
+from mlsom_cli.estimators.fitting import Fitted
+from mlsom_cli.estimators.methods import METHODS, Fitting
+from mlsom_cli.storage.archive import damaged, read_archive
+from mlsom_cli.storage.records import from_record
+
+MODEL_KIND = "an mlsom model"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    method: MethodName
+    label_names: tuple[str, ...]
+    id_names: tuple[str, ...]
+    encoding: Encoding
+    classifier: Any  # the method's `stored_as`, or a Refit; as a record when read from a file
+    override: Decision | None
+
+
+@dataclass(frozen=True)
+class Refit:
+    """Stands for a scikit-learn model, which only a pickle could hold: what fits it again."""
+
+    training: TrainingRows
+    baselines: BaselineSettings
+    seed: int
+
+
+def pack_model(
+    method: MethodName, dataset: Dataset, encoding: Encoding, fitting: Fitting, fitted: Fitted
+) -> SavedModel:
+    classifier: Any = fitted.classifier
+    if METHODS[method].stored_as is None:
+        classifier = Refit(fitting.training, fitting.setup.baselines, fitting.setup.split.seed)
+    names = dataset.label_names, tuple(dataset.ids)
+    return SavedModel(method, *names, encoding, classifier, fitted.override)
+
+
+def unpack_model(model: SavedModel) -> SavedModel:
+    """The model as it was read, with its classifier ready to use."""
+    method = METHODS[model.method]
+    classifier: Classifier
+    if method.stored_as:
+        classifier = from_record(method.stored_as, model.classifier)
+    else:
+        refit = from_record(Refit, model.classifier)
+        setup = Setup(
+            DatasetSettings(""), SplitSettings(seed=refit.seed), baselines=refit.baselines
+        )
+        classifier = next(method.fit([Fitting(refit.training, setup, run=0)]))
+    return replace(model, classifier=classifier)
+
+
+def load_model(path: Path) -> SavedModel:
+    stored = read_archive(path, MODEL_KIND, SavedModel)
+    try:
+        model = unpack_model(stored)
+        # One trial row shows whether the arrays fit together.
+        blank = model.encoding.apply(np.full((1, len(model.encoding.features)), np.nan))
+        trial = Fitted(model.classifier, model.override).classify(blank)
+    except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError):
+        raise damaged(path, MODEL_KIND) from None
+    if trial.labels.shape != (1, len(model.label_names)):
+        raise damaged(path, MODEL_KIND)
+    return model
+
+
+def predict(
+    model: SavedModel, chunks: Iterator[NewRows], scores: bool, note: Callable[[str], None]
+) -> Iterator[pd.DataFrame]:
+    """The ids, a 0/1 column for each label and, on request, its score."""
+    fitted = Fitted(model.classifier, model.override)
+    width = len(model.encoding.sources) + len(model.label_names)
+    for chunk in chunks:
+        for remark in chunk.notes:
+            note(remark)
+        for block in blocks(len(chunk.values), width):
+            prediction = fitted.classify(model.encoding.apply(chunk.values[block]))
+            parts = [
+                pd.DataFrame({name: cells[block] for name, cells in chunk.ids.items()}),
+                pd.DataFrame(prediction.labels.astype(np.int8), columns=model.label_names),
+            ]
+            if scores:
+                if prediction.scores is None:
+                    raise InputError(f"{model.method} gives no scores. Leave out --scores.")
+                names = [f"{name}_score" for name in model.label_names]
+                parts.append(pd.DataFrame(prediction.scores.astype(float).round(6), columns=names))
+            yield pd.concat(parts, axis=1)

@@ -1,0 +1,80 @@
+"""`mlsom train`: one method on one data set, beside the constant baseline."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mlsom_cli.config.classifier import ClassifierSettings
+from mlsom_cli.config.mlsom import TrainSettings
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.splits import make_splits
+from mlsom_cli.estimators.fitting import fit_method, rule_for
+from mlsom_cli.estimators.methods import METHODS, Fitting
+from mlsom_cli.experiments import evaluation
+from mlsom_cli.experiments.models import MODEL_KIND, SavedModel, pack_model
+from mlsom_cli.experiments.tasks import Cost, Runner
+from mlsom_cli.experiments.trials import Trial, encode_training, shape_of
+from mlsom_cli.storage.archive import write_archive
+from mlsom_cli.storage.results import Archive, Result
+
+SCORES_KIND = "a run's test scores"
+
+
+def train(
+    settings: TrainSettings, dataset: Dataset, runner: Runner, save: Path | None = None
+) -> Result:
+    splits = make_splits(dataset, settings.split)
+    method = METHODS[settings.method]
+    trials = [Trial(dataset, splits, method, settings, keep_first=True)]
+    if settings.method != "constant":
+        # Whatever rule the method has, the baseline is the best single set for the same measure.
+        plain = replace(
+            settings, classifier=ClassifierSettings(measure=settings.classifier.measure)
+        )
+        trials.append(Trial(dataset, splits, METHODS["constant"], plain))
+    evaluations = evaluation.evaluate(f"Training {method.name}", trials, runner)
+    if save:
+        cost = Cost([method.seconds(shape_of(dataset, len(dataset.known)), settings)])
+        (model,) = runner.run("Fitting on all rows", _fit_all, (settings, dataset), [0], cost)
+        write_archive(save, MODEL_KIND, model)
+
+    first = evaluations[0].outcomes[0].first
+    assert first, "the trial keeps its first run"
+    scores = {"rows": first.rows, "truth": first.truth, "scores": first.scores}
+    archives = {"scores": Archive(SCORES_KIND, scores)}
+    if method.stored_as:
+        archives["model"] = Archive(MODEL_KIND, first.model)
+    tables = {
+        "summary": evaluation.summary_table(evaluations),
+        "runs": evaluation.runs_table(evaluations),
+        "labels": evaluation.labels_table(evaluations[:1]),
+    }
+    facts = {
+        "datasets": [evaluation.describe_data(trials[0])],
+        "times": evaluation.describe_times(evaluations),
+    }
+    return Result("train", tables, facts, archives)
+
+
+def remarks(settings: TrainSettings, save: Path | None) -> list[str]:
+    """What the user may not expect of these settings."""
+    method, classifier = METHODS[settings.method], settings.classifier
+    found = []
+    fixed = settings.method == "som-mll" and classifier.rule == "auto"
+    if classifier.threshold != "auto" and (fixed or rule_for(method, classifier) != "threshold"):
+        found.append(
+            f"{method.name} picks labels by its own rule, not by classifier.threshold. "
+            "For that, add --set classifier.rule=threshold."
+        )
+    if save and (method.stored_as is None or settings.method == "mlknn"):
+        found.append(
+            f"A saved {method.name} model holds the training rows. Share it as you would them."
+        )
+    return found
+
+
+def _fit_all(shared: tuple[TrainSettings, Dataset], run: int) -> SavedModel:
+    settings, dataset = shared
+    encoding, training = encode_training(dataset, settings, None)
+    fitting = Fitting(training, settings, run)
+    (fitted,) = fit_method(METHODS[settings.method], [fitting])
+    return pack_model(settings.method, dataset, encoding, fitting, fitted)

@@ -1,0 +1,175 @@
+"""Fit methods on training rows and score them on test rows. Train, compare and sweep share this."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from mlsom_cli.config.mlsom import Setup
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoding import Encoding, fit_encoding
+from mlsom_cli.data.splits import Split, twins
+from mlsom_cli.engines.arrays import Bools, Floats, Ints
+from mlsom_cli.engines.measures import measure, row_f1
+from mlsom_cli.engines.multilabel import Prediction, TrainingRows
+from mlsom_cli.estimators.costs import Shape
+from mlsom_cli.estimators.fitting import Fitted, fit_method
+from mlsom_cli.estimators.methods import Fitting, Method
+from mlsom_cli.experiments.models import SavedModel, pack_model
+from mlsom_cli.experiments.tasks import Cost
+
+# A task should be long enough to repay its overhead, and short enough to lose to a kill.
+TASK_SECONDS = 0.3
+STACK_SECONDS = 1.5
+STACK_LEAST = 10  # models, if they fit in the cells below and in a task of STACK_MOST_SECONDS
+STACK_MOST_SECONDS = 20
+STACK_CELLS = 2**23
+KEPT_SCORES = 2**22  # cells of the first run's test scores
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One method with one setting, on each split of a data set."""
+
+    dataset: Dataset
+    splits: Sequence[Split]
+    method: Method
+    setup: Setup
+    ranking: bool = False  # also measure the scores' ranking, which loads SciPy
+    keep_first: bool = False  # keep the first run's model and test scores
+    columns: dict[str, Any] = field(default_factory=dict)  # more for its rows in the tables
+
+
+@dataclass(frozen=True)
+class FirstRun:
+    model: SavedModel
+    rows: Ints  # (test rows,) their numbers in the file, from 0
+    truth: Bools  # (test rows, labels)
+    scores: Floats | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One trial on one split."""
+
+    measures: dict[str, float]
+    label_counts: Ints  # (3, labels): test rows that have it, that are given it, and both
+    twins: int
+    choices: str  # what the fit settled on
+    seconds: float
+    first: FirstRun | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A task: (trial, split) pairs of one data set and method."""
+
+    pairs: tuple[tuple[int, int], ...]
+
+
+def labels_of(dataset: Dataset) -> Bools:
+    assert dataset.labels is not None, "the data set was loaded for its labels"
+    return dataset.labels
+
+
+def shape_of(dataset: Dataset, rows: int) -> Shape:
+    columns = sum(max(len(feature.categories), 1) for feature in dataset.features)
+    return Shape(rows, columns, len(dataset.label_names))
+
+
+def encode_training(
+    dataset: Dataset, setup: Setup, rows: Ints | None
+) -> tuple[Encoding, TrainingRows]:
+    """The encoding is fitted on these rows alone. None means all of them."""
+    encoding = fit_encoding(dataset.features, dataset.values, setup.scale, rows)
+    chosen = slice(None) if rows is None else rows
+    features = encoding.apply(dataset.values, rows)
+    return encoding, TrainingRows(features, labels_of(dataset)[chosen], dataset.known[chosen])
+
+
+def plan(trials: Sequence[Trial]) -> tuple[list[Batch], Cost]:
+    """Cut the work into tasks, by the data's size alone."""
+    groups: dict[Any, dict[Any, list[tuple[int, int]]]] = {}
+    for at, trial in enumerate(trials):
+        models = groups.setdefault((id(trial.splits), trial.method.name, trial.setup.scale), {})
+        for run in range(len(trial.splits)):
+            models.setdefault((run, trial.method.trains_on(trial.setup)), []).append((at, run))
+    batches, seconds, memory = [], [], 0
+    for models in groups.values():
+        sharing = sorted(models.values(), key=lambda pairs: pairs[0][1])
+        trial = trials[sharing[0][0][0]]
+        shape = shape_of(trial.dataset, len(trial.splits[0].train))
+        each = [trial.method.seconds(shape, trials[pairs[0][0]].setup) for pairs in sharing]
+        size = _batch_size(trial.method, shape, max(each))
+        for part in np.array_split(np.arange(len(sharing)), -(-len(sharing) // size)):
+            batches.append(Batch(tuple(pair for at in part for pair in sharing[at])))
+            seconds.append(sum(each[at] for at in part))
+        memory = max(memory, 16 * shape.rows * (shape.features + shape.labels))
+    return batches, Cost(seconds, memory)
+
+
+def _batch_size(method: Method, shape: Shape, seconds: float) -> int:
+    size = TASK_SECONDS / seconds
+    if method.stacks:
+        size = min(max(STACK_SECONDS / seconds, STACK_LEAST), STACK_MOST_SECONDS / seconds)
+    return max(int(min(size, STACK_CELLS / (shape.rows * shape.features))), 1)
+
+
+def run_batch(trials: Sequence[Trial], batch: Batch) -> list[Outcome]:
+    lead = trials[batch.pairs[0][0]]
+    dataset, method = lead.dataset, lead.method
+    if method.stored_as is None:
+        import_module("mlsom_cli.estimators.baselines")  # now, so that it is not timed
+    runs = dict.fromkeys(run for _, run in batch.pairs)
+    encoded = {run: encode_training(dataset, lead.setup, lead.splits[run].train) for run in runs}
+    tests = {run: encoded[run][0].apply(dataset.values, lead.splits[run].test) for run in runs}
+    twinned = {run: twins(dataset, lead.splits[run]) for run in runs}
+    fittings = [Fitting(encoded[run][1], trials[at].setup, run) for at, run in batch.pairs]
+
+    models = fit_method(method, fittings)
+    parts, seconds = [], 0.0
+    for (at, run), fitting in zip(batch.pairs, fittings, strict=True):
+        started = time.perf_counter()
+        fitted = next(models)
+        prediction = fitted.classify(tests[run])
+        seconds += time.perf_counter() - started
+        rows = lead.splits[run].test
+        truth = labels_of(dataset)[rows]
+        first = None
+        if trials[at].keep_first and run == 0:
+            model = pack_model(method.name, dataset, encoded[run][0], fitting, fitted)  # type: ignore[arg-type]
+            first = _first_run(model, rows, truth, prediction)
+        counts = np.stack([truth, prediction.labels, truth & prediction.labels]).sum(axis=1)
+        measures = _measure(truth, prediction, twinned[run], trials[at].ranking)
+        parts.append((measures, counts, int(twinned[run].sum()), _choices(fitted), first))
+    return [Outcome(*part[:4], seconds / len(parts), part[4]) for part in parts]
+
+
+def _measure(
+    truth: Bools, prediction: Prediction, twinned: Bools, ranking: bool
+) -> dict[str, float]:
+    measures = measure(truth, prediction.labels)
+    unseen = row_f1(truth, prediction.labels)[~twinned]
+    measures["f1_without_twins"] = float(unseen.mean()) if len(unseen) else np.nan
+    if ranking and prediction.scores is not None:
+        from mlsom_cli.experiments.ranking import ranking_measures
+
+        measures |= ranking_measures(truth, prediction.scores)
+    return measures
+
+
+def _first_run(model: SavedModel, rows: Ints, truth: Bools, prediction: Prediction) -> FirstRun:
+    kept = slice(None, None, -(-truth.size // KEPT_SCORES))
+    scores = None if prediction.scores is None else prediction.scores[kept]
+    return FirstRun(model, rows[kept], truth[kept], scores)
+
+
+def _choices(fitted: Fitted) -> str:
+    words = []
+    if trained := getattr(fitted.classifier, "map", None):
+        neighbors = getattr(fitted.classifier, "neighbors", 0)
+        words += [f"{trained.grid.rows}×{trained.grid.columns} map", f"{neighbors} neighbours"]
+    return ", ".join([*words, *([fitted.decision.describe()] if fitted.decision else [])])

@@ -1,0 +1,92 @@
+"""Numbers and sentences that the summaries of train, compare and sweep share."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from mlsom_cli.report.blocks import Table, Text
+
+MEASURE_TITLES = {
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "micro_f1": "micro F1",
+    "macro_f1": "macro F1",
+    "hamming_loss": "Hamming loss",
+    "subset_accuracy": "subset accuracy",
+    "ranking_loss": "ranking loss",
+    "average_precision": "average precision",
+    "auc": "AUC",
+}
+MAIN_MEASURES = ("precision", "recall", "f1")
+MORE_MEASURES = ("micro_f1", "macro_f1", "hamming_loss", "subset_accuracy")
+RANKING_MEASURES = ("ranking_loss", "average_precision", "auc")
+
+
+def score(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:.3f}"
+
+
+def p_value(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:.3f}" if value >= 0.001 else f"{value:.0e}"
+
+
+def with_spread(row: Any, measure: str) -> str:
+    if row.get("failure"):
+        return "failed"
+    spread = row.get(f"{measure}_sd", math.nan)
+    return score(row.get(measure, math.nan)) + ("" if math.isnan(spread) else f" ± {spread:.3f}")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def measures_table(
+    title: str, summary: pd.DataFrame, measures: tuple[str, ...], note: str = ""
+) -> Table:
+    """One row for each method, with the spread over the runs."""
+    rows = [
+        [row["method"], *(with_spread(row, measure) for measure in measures)]
+        for row in summary.to_dict("records")
+    ]
+    return Table(title, ["method", *(MEASURE_TITLES[name] for name in measures)], rows, note)
+
+
+def protocol(data: dict[str, Any]) -> Text:
+    """What the data is, and how its rows were split."""
+    kind = ("stratified " if data["stratified"] else "") + ("grouped " if data["grouped"] else "")
+    runs = counted(data["runs"], "run")
+    if data["test_file_rows"]:
+        split = f"{runs} on the test file's {counted(data['test_file_rows'], 'row')}"
+    elif data["folds"]:
+        split = f"{runs} of {kind}{data['folds']}-fold cross-validation"
+    else:
+        share = 100 * data["test_size"]
+        split = f"{runs}, each on a new {kind}{100 - share:g}/{share:g} split"
+    sizes = ", ".join(counted(data[f"{noun}s"], noun) for noun in ("row", "feature", "label"))
+    return Text(f"{data['name']}: {sizes}. {split}.")
+
+
+def twins(summary: pd.DataFrame, runs: pd.DataFrame) -> list[Text]:
+    """If test rows repeat training rows: how many, and the first method's F1 without them."""
+    best = summary.iloc[0]
+    if not len(runs):
+        return []
+    own = runs[(runs["dataset"] == best["dataset"]) & (runs["method"] == best["method"])]
+    if not own["twins"].any():
+        return []
+    rest = best["f1_without_twins"]
+    return [
+        Text(
+            f"On average {own['twins'].mean():.1f} of {best['dataset']}'s "
+            f"{own['test_rows'].mean():,.0f} test rows have a twin, with the very same features, "
+            "among the training rows. "
+            + (
+                "No other row is left to score."
+                if math.isnan(rest)
+                else f"Without them, {best['method']}'s F1 is {score(rest)}."
+            )
+        )
+    ]

@@ -1,0 +1,94 @@
+import io
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+import mlsom_cli
+from mlsom_cli.config.mlsom import MethodName
+from mlsom_cli.experiments.models import MODEL_KIND, load_model
+from mlsom_cli.storage.archive import write_archive
+
+TRAIN = "mlsom train --dataset shop.csv --labels big,red --set split.runs=1 --save model.npz"
+
+
+@pytest.fixture
+def shop(tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "id": [f"{number:03}" for number in random.permutation(90)],
+            "size": (random.integers(2, size=90) * 10 + random.random(90)).round(2),
+            "colour": random.choice(["red", "green", "blue"], 90),
+        }
+    )
+    table = table.assign(big=(table["size"] > 5) * 1, red=(table["colour"] == "red") * 1)
+    table.to_csv(tmp_path / "shop.csv", index=False)
+    return table
+
+
+def predicted(cli, arguments):
+    return pd.read_csv(io.StringIO(cli(f"mlsom predict {arguments}").stdout), dtype={"id": str})
+
+
+@pytest.mark.parametrize("method", get_args(MethodName))
+def test_every_method_saves_and_predicts_by_column_name(cli, shop, method):
+    cli(f"{TRAIN} --method {method} --set baselines.bpmll_hidden_share=2")
+    shop[["colour", "size", "id"]][::-1].to_csv("new.csv", index=False)
+    new = predicted(cli, "model.npz new.csv")
+    assert list(new) == ["id", "big", "red"]
+    assert new[::-1].reset_index(drop=True).equals(predicted(cli, "model.npz shop.csv"))
+    assert new["id"].tolist() == shop["id"].tolist()[::-1]
+    if method != "constant":
+        assert (new["big"].to_numpy() == shop["big"].to_numpy()[::-1])[shop["red"][::-1] == 1].all()
+
+
+def test_scores_a_new_category_and_a_missing_column(cli, shop):
+    cli(TRAIN)
+    Path("new.csv").write_text("id,size,colour\nA,10.5,mauve\nB,0.5,red\n")
+    assert "mauve" in cli("mlsom predict model.npz new.csv --scores --out out.csv").stderr
+    out = pd.read_csv("out.csv")
+    assert list(out) == ["id", "big", "red", "big_score", "red_score"]
+    assert out["big"].tolist() == [1, 0]
+    Path("new.csv").write_text("id,colour\nA,red\n")
+    assert "size" in cli("mlsom predict model.npz new.csv --out out.csv", code=2).stderr
+    assert pd.read_csv("out.csv").equals(out)
+
+
+def test_no_input_is_overwritten(cli, shop):
+    cli(TRAIN)
+    before = Path("shop.csv").read_bytes(), Path("model.npz").read_bytes()
+    Path("link.csv").symlink_to("shop.csv")
+    for target in ("shop.csv", "link.csv", "model.npz"):
+        output = cli(f"mlsom predict model.npz shop.csv --out {target}", code=2)
+        assert "is an input" in output.stderr
+    assert "is an input" in cli(f"{TRAIN} --save shop.csv", code=2).stderr
+    assert (Path("shop.csv").read_bytes(), Path("model.npz").read_bytes()) == before
+
+
+def test_a_damaged_model(cli, shop):
+    cli(TRAIN)
+    model = load_model(Path("model.npz"))
+    write_archive(Path("odd.npz"), MODEL_KIND, replace(model, label_names=("one",)))
+    Path("cut.npz").write_bytes(Path("model.npz").read_bytes()[:-40])
+    for file in ("odd.npz", "cut.npz", "shop.csv"):
+        assert "damaged" in cli(f"mlsom predict {file} shop.csv", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("method", "estimator"),
+    [("ml-som", "MLSOMClassifier"), ("som-ensemble", "SOMEnsembleClassifier")],
+)
+def test_the_estimator_gives_the_commands_numbers(cli, method, estimator):
+    file = Path(__file__).parents[2] / "datasets" / "emotions.csv"
+    cli(f"mlsom train --dataset emotions --method {method} --set split.runs=1 --save model.npz")
+    table = pd.read_csv(file)
+    features, labels = table.iloc[:, :-6], table.iloc[:, -6:]
+    pipeline = make_pipeline(MinMaxScaler(), getattr(mlsom_cli, estimator)(random_state=0))
+    expected = pipeline.fit(features, labels).predict(features)
+    np.testing.assert_array_equal(predicted(cli, f"model.npz {file}"), expected)

@@ -1,0 +1,30 @@
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.multiclass import OneVsRestClassifier
+
+import mlsom_cli
+
+
+def test_a_users_estimators_meet_the_same_splits():
+    estimators = {
+        "forest": RandomForestClassifier(10),
+        "logistic": OneVsRestClassifier(LogisticRegression()),
+        "ridge": RidgeClassifier(),
+        "one label only": LogisticRegression(),
+    }
+    first, second = (
+        mlsom_cli.compare("emotions", ["constant"], estimators, {"split.runs": 2}, jobs=1)
+        for _ in range(2)
+    )
+    assert first.tables["runs"].equals(second.tables["runs"])
+    summary = first.tables["summary"].set_index("method")
+    assert (summary.loc[["forest", "logistic"], "auc"] > 0.75).all()
+    assert summary.loc["ridge", "f1"] > summary.loc["constant", "f1"]
+    assert len(first.failures) == 1
+    assert first.failures[0].startswith("one label only on emotions: ValueError")
+
+
+def test_a_built_in_name_is_not_for_reuse():
+    with pytest.raises(ValueError, match="built-in"):
+        mlsom_cli.compare("flags", estimators={"mlknn": RidgeClassifier()})

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from mlsom_cli.engines.arrays import Floats
+from mlsom_cli.experiments.tasks import Cost, Failure, Runner
+from mlsom_cli.experiments.workers import Workers
+from mlsom_cli.storage.checkpoints import Checkpoints
+
+COST = Cost([0.1] * 4)
+
+
+def invert(calls, number) -> Floats:
+    calls.append(number)
+    return np.array([1 / number])
+
+
+def run(folder, tasks, environment="today", label="Inverting"):
+    calls = []
+    runner = Runner(Workers(1), Checkpoints(folder, environment))
+    return list(runner.attempt(label, invert, calls, tasks, COST)), calls
+
+
+def test_finished_tasks_are_kept_and_failures_are_not(tmp_path):
+    first, calls = run(tmp_path, [1, 0, 4])
+    assert calls == [1, 0, 4]
+    assert first == [1, Failure("ZeroDivisionError: division by zero"), 0.25]
+    assert run(tmp_path, [1, 0, 4, 2]) == ([*first, 0.5], [0, 2])
+
+
+def test_work_is_not_reused_by_other_code_or_another_step(tmp_path):
+    run(tmp_path, [1])
+    assert run(tmp_path, [1], environment="tomorrow")[1] == [1]
+    assert run(tmp_path, [1], label="Inverting again")[1] == [1]
+
+
+def test_a_damaged_checkpoint_is_computed_again(tmp_path):
+    run(tmp_path, [4])
+    (kept,) = tmp_path.iterdir()
+    kept.write_bytes(kept.read_bytes()[:100])
+    assert run(tmp_path, [4]) == ([0.25], [4])
+
+
+def test_run_raises_what_a_task_raises():
+    with pytest.raises(ZeroDivisionError):
+        list(Runner(Workers(1)).run("Inverting", invert, [], [0], COST))
+
+
+@pytest.mark.parametrize(
+    ("jobs", "seconds", "memory", "here"),
+    [(None, 0.1, 0, True), (None, 100, 2**31, True), (1, 100, 0, True), (2, 0.1, 0, False)],
+)
+def test_processes_start_only_when_asked_for_or_worth_it(jobs, seconds, memory, here):
+    def note_call(calls, number) -> int:
+        calls.append(number)
+        return number
+
+    calls, cost = [], Cost([seconds] * 4, memory)
+    outcomes = Runner(Workers(jobs)).run("Counting", note_call, calls, [3, 2, 1, 0], cost)
+    assert list(outcomes) == [3, 2, 1, 0]
+    assert bool(calls) == here
