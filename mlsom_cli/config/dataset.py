@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from mlsom_cli.config.section import Range, Section, Seed
 
 Scale = Literal["minmax", "standard", "none"]
+Separator = Literal["comma", "semicolon", "tab", "bar", "space"]
+DecimalMark = Literal["point", "comma"]
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,26 @@ class DatasetSettings(Section):
     no_target: bool = False
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # features, although they look like ids or free text
     group: str | None = None
     test: str | None = None  # a second file, which holds the test rows
+    missing: tuple[str, ...] = ()  # further spellings of a missing cell, such as -999
+    blank_label_is_zero: bool = False
+    # The rest is found from the file, and need be given only where the file is ambiguous.
+    header: bool | None = None
+    skip_lines: Annotated[int, Range(ge=0, le=10_000)] | None = None
+    separator: Separator | None = None
+    tag_separator: Separator | None = None
+    decimal: DecimalMark | None = None
+    day_first: bool | None = None
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class DatasetOnly(Section):
+    """The settings of a command that reads a file and runs no experiment."""
+
+    dataset: DatasetSettings
 
 
 @dataclass(frozen=True)

@@ -102,12 +102,12 @@ def find_entry(text: str) -> Entry | None:
     return CATALOGUE.get(text.casefold())
 
 
-def named_entry(name: str) -> Entry:
-    """As `find_entry`, where only a set will do."""
-    entry = find_entry(name)
-    if entry is None:
-        raise InputError(
-            f"There is no data set called '{name}'.{did_you_mean(name, CATALOGUE)} "
-            "`mlsom datasets list` shows them all."
-        )
-    return entry
+def named_entries(names: list[str]) -> list[Entry]:
+    """As `find_entry`, where only sets will do. `all` is every one."""
+    for name in names:
+        if name != "all" and find_entry(name) is None:
+            raise InputError(
+                f"There is no data set called '{name}'.{did_you_mean(name, CATALOGUE)} "
+                "'mlsom datasets list' shows them."
+            )
+    return list(_ENTRIES) if "all" in names else [CATALOGUE[name.casefold()] for name in names]

@@ -14,6 +14,7 @@ class Feature:
 
     name: str
     categories: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # the user's spellings of a missing cell, for new rows too
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Dataset:
     target_name: str | None = None
     ids: dict[str, NDArray[Any]] = field(default_factory=dict)  # as the file spells them
     groups: Ints | None = None  # (rows,)
+    missing: int = 0  # cells of the features, the labels and the target
     test_rows: int = 0  # with a test file: its rows are the last this many
+    columns: tuple[str, ...] = ()  # all of the file's, to place those of a file with no header
     files: tuple[str, ...] = ()  # what was read, so that no command overwrites it
     notes: tuple[str, ...] = ()  # what the reading found and did, for the user
+    likely_labels: str | None = None  # a value to suggest for --labels, if none were named
+    credit: str = ""

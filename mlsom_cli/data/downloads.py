@@ -29,6 +29,10 @@ SHA256 = {
 }
 
 
+class Unavailable(InputError):
+    """A file is not on this computer, and could not be downloaded."""
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mlsom"
 
@@ -66,6 +70,6 @@ def _download(url: str, file: str) -> Path:
         return Path(pooch.retrieve(url, SHA256[file], file, cache_folder(), downloader=downloader))
     except OSError as error:
         cause = error.strerror or type(error).__name__
-        raise InputError(f"Could not download {file} ({cause}). {by_hand}") from error
+        raise Unavailable(f"Could not download {file} ({cause}). {by_hand}") from error
     except ValueError as error:
-        raise InputError(f"The download of {file} has the wrong checksum. {by_hand}") from error
+        raise Unavailable(f"The download of {file} has the wrong checksum. {by_hand}") from error

@@ -6,6 +6,7 @@ from mlsom_cli.errors import InputError
 
 MAX_CELLS = 250_000_000  # 2 GB as float64
 MAX_COLUMNS = 200_000
+MAX_ROWS = 20_000_000
 BLOCK_CELLS = 1 << 18
 
 
@@ -15,9 +16,11 @@ def check_size(rows: int, columns: int, what: str, remedy: str) -> None:
         raise InputError(
             f"{what} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. {remedy}"
         )
+    if rows > MAX_ROWS:
+        raise InputError(f"{what} has {rows:,} rows, and the limit is {MAX_ROWS:,}. {remedy}")
     if rows * columns > MAX_CELLS:
         raise InputError(
-            f"{what} has at least {rows:,} rows × {columns:,} columns, and the limit is "
+            f"{what} has {rows:,} rows × {columns:,} columns, and the limit is "
             f"{MAX_CELLS:,} cells ({MAX_CELLS * 8e-9:.0f} GB in memory). {remedy}"
         )
 

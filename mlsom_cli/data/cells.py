@@ -1,0 +1,148 @@
+"""What every reader gives: a file's cells in one array of floats, before they have a role.
+
+A cell is its number, or NaN if it is blank. Any other cell is a word, and stands as a multiple of
+WORD, which lies above every number. So a table of any mix of columns is a single array, and one
+word among a million numbers costs nothing.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mlsom_cli.config.dataset import DecimalMark
+from mlsom_cli.data.spelling import NO_NUMBER, read_number, spell_number, tidy, word_key
+from mlsom_cli.engines.arrays import Bools, Floats, Ints
+
+WORD = 2.0**400
+
+
+@dataclass
+class Cells:
+    """Some rows of a file, or all the rows of a few files."""
+
+    values: Floats  # (rows, columns)
+    words: list[str]  # WORD stands for the first, 2 × WORD for the second; they may repeat
+    numbers: Floats  # (words,) what a word such as 007 reads as; mostly NaN
+    lines: Ints  # (rows,) where each row starts in its file
+    files: dict[int, Path] = field(default_factory=dict)  # by the first row that each gave
+    missing: tuple[str, ...] = ()  # the user's own spellings
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def first_rows(self) -> int:
+        """How many the first file gave. A test file has no say in what a column is."""
+        return [*self.files, len(self.values)][1]
+
+    def place(self, row: int, column_name: str) -> str:
+        file = self.files[max(first for first in self.files if first <= row)]
+        return f"{file.name}, line {self.lines[row]}, column '{column_name}'"
+
+    def spelling(self, cell: float) -> str:
+        return self.words[int(cell / WORD) - 1] if cell >= WORD else spell_number(float(cell))
+
+    def distinct(self, column: int, rows: int | None = None) -> tuple[list[str], Ints]:
+        """The spellings in a column, some perhaps twice, and each row's index into them."""
+        cells, codes = np.unique(self.values[:rows, column], return_inverse=True)
+        is_word = cells >= WORD
+        spellings = np.empty(len(cells), dtype=object)
+        spellings[is_word] = self._word_array[_word_index(cells[is_word])]
+        spellings[~is_word] = [spell_number(number) for number in cells[~is_word].tolist()]
+        return spellings.tolist(), codes
+
+    def read_numbers(self, cells: Floats) -> tuple[Floats, Bools]:
+        """`cells` as numbers, and which of them are words that mean no number, missing or not."""
+        is_word = cells >= WORD
+        numbers, unread = cells.copy(), np.zeros_like(is_word)
+        if is_word.any():
+            index = _word_index(cells[is_word])
+            numbers[is_word] = self.numbers[index]
+            unread[is_word] = np.isnan(self.numbers[index]) & ~self._no_number[index]
+        if self.missing:
+            numbers[np.isin(numbers, [read_number(word, None) for word in self.missing])] = np.nan
+        return numbers, unread
+
+    def read_truths(self, cells: Floats, truth: Mapping[str, float]) -> tuple[Floats, Bools]:
+        """As `read_numbers`, with the words of `truth` read too."""
+        numbers, unread = self.read_numbers(cells)
+        if unread.any():
+            index = _word_index(cells[unread])
+            meaning = np.full(len(self.words), np.nan)
+            for word in np.flatnonzero(np.bincount(index)):
+                meaning[word] = truth.get(word_key(tidy(self.words[word])).lower(), math.nan)
+            numbers[unread] = meaning[index]
+        return numbers, unread & np.isnan(numbers)
+
+    @cached_property
+    def _no_number(self) -> Bools:
+        absent = NO_NUMBER | {word.lower() for word in self.missing}
+        return np.array([word.strip().lower() in absent for word in self.words], dtype=bool)
+
+    @cached_property
+    def _word_array(self) -> NDArray[np.object_]:
+        return np.array(self.words, dtype=object)
+
+
+def _word_index(cells: Floats) -> Ints:
+    return (cells / WORD).astype(np.intp) - 1
+
+
+class _Memo(dict[str, float]):
+    """A function that costs one look-up for a cell that it has met before."""
+
+    def __init__(self, convert: Callable[[str], float]) -> None:
+        self.convert = convert
+
+    def __missing__(self, cell: str) -> float:
+        value = self[cell] = self.convert(cell)
+        return value
+
+
+class Lexicon:
+    """Turns text into cells, and collects the words among it."""
+
+    def __init__(self, decimal: DecimalMark | None) -> None:
+        self.decimal = decimal
+        self.words: list[str] = []
+        self.as_text = _Memo(self._word).__getitem__  # keeps 007 as it is spelled
+        self.as_number = _Memo(self._number).__getitem__
+
+    def add(self, words: list[str]) -> Floats:
+        """The cells of many words at once."""
+        self.words += words
+        return WORD * (np.arange(len(self.words) - len(words), len(self.words)) + 1)
+
+    def cells(self, values: Floats, lines: Ints) -> Cells:
+        numbers = np.array([read_number(word, self.decimal) for word in self.words])
+        return Cells(values, self.words, numbers, lines)
+
+    def _word(self, cell: str) -> float:
+        if not cell.strip():
+            return math.nan
+        self.words.append(cell)
+        return WORD * len(self.words)
+
+    def _number(self, cell: str) -> float:
+        number = read_number(cell, self.decimal)
+        return self._word(cell) if math.isnan(number) else number
+
+
+@dataclass(frozen=True)
+class Source:
+    """An opened file: what its first lines tell, and a way to read the rest."""
+
+    path: Path
+    names: tuple[str, ...]
+    rows: int  # at most
+    read: Callable[[frozenset[int]], Iterator[Cells]]  # given the columns to keep as text
+    text: frozenset[int] = frozenset()  # columns that hold text, or numbers such as 007
+    nominal: frozenset[int] = frozenset()  # columns that the file declares to be categories
+    named: bool = True  # whether the names are the file's own
+    open_ended: bool = False  # whether a column that the file does not mention is all 0
+    labels: str | tuple[str, ...] | None = None  # as the file itself names them
+    target: str | None = None
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,66 @@
+"""Dates as numbers: days since 1970."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from mlsom_cli.data.wording import quoted
+from mlsom_cli.errors import InputError
+
+_DATE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}(?:[ T]\d.*)?|\w{3,9} \d\d?,? \d{4}")
+_UNAMBIGUOUS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_JAVA = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "SSS": "%f", "EEE": "%a"}
+_JAVA |= {"M": "%m", "d": "%d", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "a": "%p"}
+_JAVA |= {"Z": "%z", "X": "%z", "z": "%Z"}
+
+
+def looks_like_date(word: str) -> bool:
+    return bool(_DATE.fullmatch(word))
+
+
+def read_dates(words: list[str], day_first: bool | None, place: str) -> list[float] | None:
+    """The days, if all the words are dates in one format."""
+    with suppress(ValueError):
+        return [_days(datetime.fromisoformat(word)) for word in words]
+    days = _in_any(words, _UNAMBIGUOUS)
+    if days:
+        return days
+    short_years = all("/" in word for word in words)  # 1.2.10 is more likely a version
+    years = ("%Y", "%y") if short_years else ("%Y",)
+    by_day = _in_any(words, tuple(f"%d %m {year}" for year in years))
+    by_month = _in_any(words, tuple(f"%m %d {year}" for year in years))
+    if day_first is None and by_day and by_month and by_day != by_month and "." not in words[0]:
+        example = next(word for at, word in enumerate(words) if by_day[at] != by_month[at])
+        raise InputError(
+            f"{place}: in {quoted(example)} the day could come first, or the month. Say which "
+            "with --set dataset.day_first=true or --set dataset.day_first=false."
+        )
+    return (by_month or by_day) if day_first is False else (by_day or by_month)
+
+
+def _in_any(words: list[str], formats: tuple[str, ...]) -> list[float] | None:
+    for form in (date + time for date in formats for time in _TIMES):
+        with suppress(ValueError):
+            return [_days(datetime.strptime(re.sub(r"[-/.,]", " ", word), form)) for word in words]
+    return None
+
+
+def java_days(word: str, pattern: str) -> float:
+    """A date in ARFF, whose header gives a Java pattern such as yyyy-MM-dd, or none for ISO."""
+    if not pattern:
+        return _days(datetime.fromisoformat(word))
+    form = re.sub(
+        r"'([^']*)'|([A-Za-z])\2*",
+        lambda part: part[1] or _JAVA.get(part[0]) or _JAVA.get(part[2], ""),
+        pattern,
+    )
+    try:
+        return _days(datetime.strptime(word, form))
+    except re.error as error:  # a pattern that names a field twice
+        raise ValueError(pattern) from error
+
+
+def _days(moment: datetime) -> float:
+    """A time with no zone counts as UTC, so that the computer's own changes nothing."""
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400

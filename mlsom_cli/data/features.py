@@ -1,0 +1,177 @@
+"""What each of the remaining columns is: numbers, categories, an id or free text."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mlsom_cli.data.categories import read_categories, unknown_words
+from mlsom_cli.data.cells import WORD, Cells
+from mlsom_cli.data.columns import positional_name
+from mlsom_cli.data.dataset import Feature
+from mlsom_cli.data.identifiers import (
+    counts_rows,
+    distinct_whole_numbers,
+    is_free_text,
+    named_as_id,
+    named_as_rows,
+    nearly_all,
+)
+from mlsom_cli.data.limits import blocks
+from mlsom_cli.data.numeric import Strays, are_strays, as_dates, check_decimal_mark, convert_truths
+from mlsom_cli.data.roles import Roles
+from mlsom_cli.data.table import count_missing
+from mlsom_cli.data.wording import listed
+from mlsom_cli.engines.arrays import Bools, Floats
+from mlsom_cli.errors import InputError
+
+MAX_CODES = 20  # more different numbers than this, beside words, are not codes of categories
+
+
+@dataclass
+class Columns:
+    """The outcome, by column."""
+
+    features: dict[int, Feature] = field(default_factory=dict)
+    ids: list[int] = field(default_factory=list)
+    texts: list[int] = field(default_factory=list)
+    dates: list[int] = field(default_factory=list)
+    constant: list[int] = field(default_factory=list)  # with one value, or none
+    missing: int = 0  # cells
+    strays: Strays = field(default_factory=Strays)
+
+
+def read_features(table: Cells, roles: Roles, day_first: bool | None) -> Columns:
+    """Sort the free columns, and turn the features' cells into numbers and indices, in place."""
+    found = Columns()
+    lowest, highest = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
+    worded = {column for column in roles.free if highest[column] >= WORD or table.missing}
+    truths = convert_truths(table, sorted(worded - roles.categorical), highest)
+    may_count = (lowest % 1 == 0) & (highest - lowest >= table.first_rows - 1)
+    # Most columns are plain numbers, and a wide table cannot afford a closer look at each.
+    suspect = ((worded | set(np.flatnonzero(may_count))) - truths) | roles.categorical
+    for column in roles.free:
+        name = roles.names[column]
+        if np.isnan(lowest[column]) and roles.named and name == positional_name(column):
+            continue  # a gap between two blocks of columns
+        if column in suspect or named_as_id(name) or named_as_rows(name, roles.named):
+            _read_column(table, column, roles, day_first, found)
+        else:
+            found.features[column] = Feature(name, (), table.missing)
+    found.ids = sorted({*found.ids, *_unused_ids(table, roles)})
+    if changed := sorted(worded | roles.categorical):
+        lowest, highest = _with_extremes(table.values, changed, lowest, highest)
+    found.constant = [column for column in found.features if not highest[column] > lowest[column]]
+    found.missing = int(count_missing(table.values)[list(found.features)].sum())
+    return found
+
+
+def _with_extremes(
+    values: Floats, columns: list[int], lowest: Floats, highest: Floats
+) -> tuple[Floats, Floats]:
+    """The extremes brought up to date for some columns."""
+    for block in blocks(len(columns), len(values)):
+        cells = np.take(values, columns[block], axis=1)
+        lowest[columns[block]], highest[columns[block]] = (
+            np.fmin.reduce(cells),
+            np.fmax.reduce(cells),
+        )
+    return lowest, highest
+
+
+def _read_column(
+    table: Cells, column: int, roles: Roles, day_first: bool | None, found: Columns
+) -> None:
+    name, categories = roles.names[column], tuple[str, ...]()
+    numbers, unread = table.read_numbers(table.values[:, column])
+    chosen = column in roles.categorical
+    declared = chosen or column in roles.nominal
+    doubtful = not chosen and column not in roles.keep
+    if doubtful and _numbers_are_ids(numbers[: table.first_rows], unread, name, roles.named):
+        found.ids.append(column)
+        return
+    words, others = int(unread.sum()), int(np.count_nonzero(~np.isnan(numbers)))
+    if words and not declared:
+        check_decimal_mark(table, column, unread, name)
+    textual = declared or (words > 0 and not are_strays(words, others))
+    if (
+        textual
+        and doubtful
+        and (left_out := _left_out(table, column, numbers, unread, found)) is not None
+    ):
+        left_out.append(column)
+        return
+    if textual and not declared and (dates := as_dates(table, column, unread, name, day_first)):
+        (numbers, unread), textual = dates, False
+        found.dates.append(column)
+    if textual:
+        if not declared and column not in roles.keep and _mostly_measured(numbers, unread):
+            raise _mixed(table, column, unread, name)
+        categories, codes = read_categories(table, column, name, exact=declared)
+        numbers = np.where(codes < 0, np.nan, codes)
+    else:
+        found.strays.add(table, column, unread, name)
+    table.values[:, column] = numbers
+    found.features[column] = Feature(name, categories, table.missing)
+
+
+def _numbers_are_ids(numbers: Floats, unread: Bools, name: str, header: bool) -> bool:
+    if named_as_id(name):  # but `state_ID` may be one of many 0/1 columns
+        return bool(unread.any()) or not np.isin(numbers[~np.isnan(numbers)], (0, 1)).all()
+    return counts_rows(numbers) or (named_as_rows(name, header) and distinct_whole_numbers(numbers))
+
+
+def _left_out(
+    table: Cells, column: int, numbers: Floats, unread: Bools, found: Columns
+) -> list[int] | None:
+    """The list that a column of text belongs in, if it is not a feature."""
+    if _mostly_measured(numbers, unread) and (numbers % 1 > 0).any():
+        return None
+    spellings, codes = table.distinct(column, table.first_rows)
+    spellings = list(map(str.strip, spellings))
+    words = set(spellings)
+    unknown = unknown_words(words, table.missing, exact=False)
+    cells = len(codes)
+    if unknown:
+        cells -= int(np.array([word in unknown for word in spellings])[codes].sum())
+    if nearly_all(len(words) - len(unknown), cells):
+        return found.ids if 2 * cells > len(codes) else found.texts
+    return found.texts if is_free_text(words - unknown, cells) else None
+
+
+def _mostly_measured(numbers: Floats, unread: Bools) -> bool:
+    """Whether most cells are numbers, and not a few codes as in 2, 3, 4, `5more`."""
+    present = numbers[~np.isnan(numbers)]
+    if len(present) <= unread.sum():
+        return False
+    distinct = len(np.unique(present))
+    return distinct > MAX_CODES or 2 * distinct > len(present) or bool((present % 1).any())
+
+
+def _mixed(table: Cells, column: int, unread: Bools, name: str) -> InputError:
+    words = [table.spelling(cell) for cell in np.unique(table.values[unread, column])]
+    return InputError(
+        f"{table.place(int(np.argmax(unread)), name)}: the column holds numbers, but also "
+        f"{unread.sum():,} words such as {listed(sorted(set(words)), 3)}. If they mean a missing "
+        "cell, name them with --set dataset.missing=WORD; if the column holds categories, use "
+        "--set dataset.categorical=COLUMN; or leave it out with --ignore."
+    )
+
+
+def names_rows(table: Cells, column: int, name: str, header: bool) -> bool:
+    """Whether a column is an id, by the rules for a training file."""
+    numbers, unread = table.read_numbers(table.values[: table.first_rows, column])
+    found = Columns()
+    return _numbers_are_ids(numbers, unread, name, header) or (
+        bool(unread.any()) and _left_out(table, column, numbers, unread, found) is found.ids
+    )
+
+
+def _unused_ids(table: Cells, roles: Roles) -> list[int]:
+    """Ignored columns, and the group's, that name rows and so belong beside their predictions."""
+    unused = roles.ignored + ([] if roles.group is None else [roles.group])
+    return [
+        column
+        for column in unused
+        if names_rows(table, column, roles.names[column], roles.named)
+        or distinct_whole_numbers(table.read_numbers(table.values[:, column])[0])
+    ]

@@ -1,0 +1,1 @@
+"""One reader for each format. Each opens a file as a `Source` of cells."""

@@ -1,0 +1,161 @@
+"""CSV and its kin: any separator, with or without a header."""
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from mlsom_cli.config.dataset import DatasetSettings, DecimalMark
+from mlsom_cli.data.cells import Cells, Source
+from mlsom_cli.data.readers.layout import (
+    FOOTER_ROWS,
+    HEAD_ROWS,
+    Layout,
+    find_layout,
+    footer_length,
+    skipped_note,
+)
+from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
+from mlsom_cli.data.readers.text import TextFile
+from mlsom_cli.data.spelling import SEPARATORS, find_decimal, is_number, read_number
+from mlsom_cli.data.wording import quoted
+from mlsom_cli.errors import InputError
+
+HEAD_CHARACTERS = 1 << 18
+_EXCEL_HINT = re.compile(r'"?sep=([,;|\t])"?[,;\s]*')
+
+
+def open_delimited(file: TextFile, settings: DatasetSettings, expected: Collection[str]) -> Source:
+    first_line = (settings.skip_lines or 0) + 1
+
+    def lines() -> Iterator[str]:
+        return (line for _, line in islice(file.numbered_lines(), first_line - 1, None))
+
+    opening = list(islice(_until_large(filter(str.strip, lines())), HEAD_ROWS))
+    if opening and (hint := _EXCEL_HINT.fullmatch(opening[0])):
+        separator, first_line = hint[1], first_line + 1
+    else:
+        separator = _find_separator(opening)
+    separator = SEPARATORS[settings.separator] if settings.separator else separator
+    rows = split_rows(lines(), first_line, separator, file.path)
+    head = list(islice(rows, len(opening) if len(opening) < HEAD_ROWS else HEAD_ROWS))
+    layout = find_layout(head, file.path, settings, expected)
+    decimal = settings.decimal or _decimal(layout.body, separator, file.path)
+
+    def read(text: frozenset[int]) -> Iterator[Cells]:
+        form = RowFormat(file.path, layout.width, layout.with_margin(text), decimal)
+        for line, block, last in file.blocks(layout.body[0].line, '"'):
+            block, notes = _without_footer(block, line, separator, layout) if last else (block, [])
+            cells = parse_block(block, line, form, separator, '"') or gather(
+                split_rows(_lines_of(block), line, separator, file.path), form
+            )
+            cells.notes += notes
+            yield layout.without_margins(cells, file.path)
+
+    return Source(
+        file.path,
+        layout.names,
+        file.lines,
+        read,
+        layout.text,
+        named=layout.named,
+        notes=layout.notes,
+    )
+
+
+def split_rows(lines: Iterable[str], first_line: int, separator: str, path: Path) -> Iterator[Row]:
+    """The rows that are not blank."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    # An open quote swallows all that follows, and so this last line too.
+    reader = csv.reader(chain(lines, ["\0"]), delimiter=separator, skipinitialspace=True)
+    line = first_line
+    with suppress(csv.Error):
+        for cells in reader:
+            if cells == ["\0"]:
+                return
+            if cells and cells[-1].endswith("\n\0"):
+                break
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+            line = first_line + reader.line_num
+    raise InputError(
+        f"{path}, line {line}: a quote is opened and not closed within "
+        f"{csv.field_size_limit():,} characters. Close it, or shorten the cell."
+    )
+
+
+def _lines_of(text: str) -> list[str]:
+    return [line + "\n" for line in text.split("\n")]
+
+
+def _until_large(lines: Iterable[str]) -> Iterator[str]:
+    """Of a very wide table, a few rows tell enough."""
+    size = 0
+    for count, line in enumerate(lines):
+        size += len(line)
+        if size > HEAD_CHARACTERS and count > 7:
+            return
+        yield line
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The one that gives rows of one length, and the most numbers: 1,5;2,5 is two cells."""
+    present = [mark for mark in "\t;,|" if 2 * sum(mark in line for line in lines) > len(lines)]
+    if len(present) > 1:
+        return max(present, key=lambda mark: _merit(lines, mark))
+    anywhere = [mark for mark in "\t;," if lines and mark in lines[0]]
+    return (present or anywhere or [" " if _merit(lines, " ")[0] else ","])[0]
+
+
+def _merit(lines: list[str], separator: str) -> tuple[bool, float, float]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        spaced = (" ".join(line.split()) for line in lines) if separator == " " else lines
+        rows += csv.reader(spaced, delimiter=separator, skipinitialspace=True)
+    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    if width < 2:
+        return False, 0, 0
+    cells = [cell for row in rows[-10:] for cell in row[:100]]
+    regular = count / len(rows)
+    return regular > 0.5, regular * sum(map(is_number, cells)) / max(len(cells), 1), regular
+
+
+def _decimal(body: list[Row], separator: str, path: Path) -> DecimalMark | None:
+    decimal = find_decimal(cell for row in body for cell in row.cells)
+    if decimal is None and separator == ";":  # where semicolons are used, 1.234 may be 1234
+        for line, cells in body:
+            for cell in cells:
+                if "." in cell and not math.isnan(read_number(cell, "comma")):
+                    raise InputError(
+                        f"{path}, line {line}: the point in {quoted(cell)} could mark decimals or "
+                        "thousands. Name the decimal mark with --set dataset.decimal=point or "
+                        "--set dataset.decimal=comma."
+                    )
+    return decimal
+
+
+def _without_footer(
+    block: str, first_line: int, separator: str, layout: Layout
+) -> tuple[str, list[str]]:
+    end = len(block.rstrip(f"\n {separator}"))
+    start = end
+    tail: list[tuple[int, Row]] = []  # from the last row up, each with its place in the block
+    while start > 0 and len(tail) <= FOOTER_ROWS:
+        stop, start = start, block.rfind("\n", 0, start)
+        line = block[start + 1 : stop]
+        if line.count('"') % 2 or len(line) > csv.field_size_limit():
+            break
+        with suppress(InputError):
+            tail += [(start + 1, row) for row in split_rows([line + "\n"], 0, separator, Path())]
+    if not tail or not footer_length([row for _, row in tail[:1] * 2], layout):
+        return block, []
+    rows = [Row(first_line + block.count("\n", 0, at), row.cells) for at, row in reversed(tail)]
+    count = footer_length(rows, layout)
+    if not count:
+        return block, []
+    return block[: tail[count - 1][0]], [skipped_note(rows[-count:], "below the data")]

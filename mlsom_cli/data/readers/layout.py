@@ -1,0 +1,214 @@
+"""Where the table lies in a sheet or a CSV file: its title, header, units and totals."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from mlsom_cli.config.dataset import DatasetSettings
+from mlsom_cli.data.cells import Cells
+from mlsom_cli.data.columns import unique_names
+from mlsom_cli.data.limits import check_size
+from mlsom_cli.data.readers.rows import Row
+from mlsom_cli.data.spelling import is_number, is_word, name_key, read_number, tidy
+from mlsom_cli.data.wording import counted, quoted
+from mlsom_cli.errors import InputError
+
+HEAD_ROWS = 60
+FOOTER_ROWS = 8
+SAMPLE_CELLS = 600
+_USUAL_NAMES = {"id", "name", "class", "label", "labels", "target", "sample", "tags", "category"}
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|gesamt|average|mean)\W*")
+_CODE = re.compile(r"\s*(0\d+|\d{16,})\s*")  # digits that a number would not keep
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: tuple[str, ...]
+    named: bool
+    body: list[Row]  # the first rows of data
+    width: int  # with the margins
+    margin: int  # empty columns to the left of the table
+    text: frozenset[int]  # counted without the margin
+    notes: tuple[str, ...]
+
+    def with_margin(self, columns: Collection[int]) -> frozenset[int]:
+        return frozenset(column + self.margin for column in columns)
+
+    def without_margins(self, cells: Cells, path: Path) -> Cells:
+        end = self.margin + len(self.names)
+        for beside in (cells.values[:, : self.margin], cells.values[:, end:]):
+            for row in np.flatnonzero(~np.isnan(beside).all(axis=1))[:1]:
+                raise InputError(
+                    f"{path}, line {cells.lines[row]}: there is a cell beside the table, in a "
+                    "column with no name. Name the column, or remove the cell."
+                )
+        return replace(cells, values=cells.values[:, self.margin : end])
+
+
+def find_layout(
+    head: list[Row], path: Path, settings: DatasetSettings, expected: Collection[str]
+) -> Layout:
+    """`head` is the first rows that are not blank; `expected`, names that the header may hold."""
+    if not head:
+        raise InputError(f"{path} has no rows. Save or export it again.")
+    width = Counter(len(row.cells) for row in reversed(head)).most_common(1)[0][0]
+    check_size(1, width, str(path), "Give a table with fewer columns.")
+    # Titles lie at the top and totals at the bottom, so the rows between show what data is like.
+    sample = [row.cells for row in head[len(head) // 3 or 1 :] if len(row.cells) == width]
+    sample = sample[:: max(len(sample) * width // SAMPLE_CELLS, 1) if width > 100 else 1]
+    sample = sample[: max(SAMPLE_CELLS // width, 5)]
+    columns = list(zip(*sample, strict=True)) or [()] * width
+    numeric = [at for at, column in enumerate(columns) if _mostly_numbers(column)]
+    top = 0 if settings.skip_lines is not None else _first_full_row(head, columns)
+    named = settings.header
+    if named is None:
+        named = _holds(head[top], expected) or _is_header(head[top:], numeric, path)
+    start = top + 1
+    if not named:
+        data = (at for at in range(top) if _looks_like_data(head[at].cells, width, numeric))
+        top = start = next(data, top)
+    elif start < len(head) - 1 and _is_caption(head[start].cells, numeric):
+        names = [name for name in head[top].cells if name.strip()]
+        top += len(set(names)) < len(names)  # names of groups above, rather than units below
+        start += 1
+    if start == len(head):
+        raise InputError(f"{path} has a header but no rows. Save or export it again.")
+    header = head[top].cells if named else []
+    if named and len(header) == width - 1 and head[start].cells[-1].strip():
+        header = ["", *header]  # R writes no name above the rows' names
+    elif "".join(header[width:]).strip():
+        width = len(header)
+    skipped = [row for at, row in enumerate(head[:start]) if at != top]
+    notes = [skipped_note(skipped, "above the data")] if skipped else []
+    if not named:
+        notes.append(f"{path.name} has no header, so its columns are column1, column2 and so on.")
+    return _trimmed(header, head[start:], width, notes)
+
+
+def _trimmed(header: list[str], body: list[Row], width: int, notes: list[str]) -> Layout:
+    """The layout without the columns at either side that have neither a name nor a value."""
+    rows = [(row + [""] * width)[:width] for row in (header, *(row.cells for row in body))]
+    columns = list(zip(*rows, strict=True))
+    used = [at for at, column in enumerate(columns) if "".join(column).strip()]
+    columns = columns[used[0] : used[-1] + 1]
+    names = unique_names([tidy(column[0]) for column in columns], notes)
+    text = frozenset(at for at, column in enumerate(columns) if _is_text(column[1:]))
+    return Layout(names, bool(header), body, width, used[0], text, tuple(notes))
+
+
+def _is_text(column: Sequence[str]) -> bool:
+    filled = [cell for cell in column[:12] if cell]
+    odd = sum(is_word(cell) or bool(_CODE.fullmatch(cell)) for cell in set(filled))
+    return odd > 0 and (odd > 1 or len(set(filled)) < 4 or not any(map(is_word, filled)))
+
+
+def _mostly_numbers(column: Sequence[str]) -> bool:
+    numbers = sum(map(is_number, column))
+    return numbers > 0 and (2 * numbers > len(column) or numbers > sum(map(is_word, column)))
+
+
+def _first_full_row(head: list[Row], columns: Sequence[Sequence[str]]) -> int:
+    """Past titles and export details, which fill only a few of the table's columns."""
+    used = sum(bool("".join(column).strip()) for column in columns)
+    for at, row in enumerate(head):
+        filled = sum(bool(cell.strip()) for cell in row.cells)
+        corner = not row.cells[0].strip() or len(row.cells) == len(columns) - 1
+        if filled > 0.7 * used or (corner and filled > 1 and filled == used - 1):
+            return at
+    return 0
+
+
+def _holds(row: Row, expected: Collection[str]) -> bool:
+    found = {name_key(cell) for cell in row.cells} if expected else set()
+    return 2 * sum(name_key(name) in found for name in expected) > len(expected)
+
+
+def _is_header(rows: list[Row], numeric: list[int], path: Path) -> bool:
+    first = [cell.strip() for cell in rows[0].cells]
+    below = [row.cells for row in rows[1:] if len(row.cells) >= len(first)]
+    if not numeric:
+        again = sum(any(row[at].strip() == cell for row in below) for at, cell in enumerate(first))
+        if not again:
+            return 2 * sum(map(is_number, first)) < len(first)
+        if 2 * again > len(first):
+            return False
+    else:
+        above = [first[at] for at in numeric if at < len(first)]
+        words = sum(map(is_word, above))
+        fresh = (
+            cell
+            for at, cell in enumerate(first)
+            if cell.lower() in _USUAL_NAMES and all(row[at].strip() != cell for row in below)
+        )
+        if 2 * words >= len(above) or any(fresh):
+            return True
+        # Names may be numbers too: years, wavelengths, or 0, 1, 2.
+        if not _rises(first, numeric) or any(_rises(row, numeric) for row in below):
+            if not words:
+                return False
+        elif len(numeric) > 5 or first == [str(at) for at in range(len(first))]:
+            return True
+        elif not words and not _steps_evenly(first, numeric):
+            return False
+    raise InputError(
+        f"{path}, line {rows[0].line}: {quoted(', '.join(first))} could be the columns' names or "
+        "a row of data. Say which with --set dataset.header=true or --set dataset.header=false."
+    )
+
+
+def _steps(cells: list[str], numeric: list[int]) -> list[float]:
+    numbers = [read_number(cells[at], None) for at in numeric if at < len(cells)]
+    steps: list[float] = np.diff([number for number in numbers if not np.isnan(number)]).tolist()
+    return steps
+
+
+def _rises(cells: list[str], numeric: list[int]) -> bool:
+    steps = _steps(cells, numeric)
+    return len(steps) > 1 and min(steps) > 0
+
+
+def _steps_evenly(cells: list[str], numeric: list[int]) -> bool:
+    return len(set(_steps(cells, numeric))) == 1
+
+
+def _looks_like_data(cells: list[str], width: int, numeric: list[int]) -> bool:
+    return len(cells) == width and bool(numeric) and not any(is_word(cells[at]) for at in numeric)
+
+
+def _is_caption(cells: list[str], numeric: list[int]) -> bool:
+    """A second row of the header: words, and no number, where the data has numbers."""
+    above = [cells[at] for at in numeric if at < len(cells)]
+    return len(above) > 1 and not any(map(is_number, above)) and any(map(is_word, above))
+
+
+def footer_length(tail: list[Row], layout: Layout) -> int:
+    """How many of the last rows are totals or remarks."""
+    count = 0
+    while count < len(tail) - 1 and _is_footer(tail[-1 - count], layout):
+        count += 1
+    return count
+
+
+def _is_footer(row: Row, layout: Layout) -> bool:
+    filled = {at: cell.strip() for at, cell in enumerate(row.cells) if cell.strip()}
+    at, first = next(iter(filled.items()))
+    in_text = at - layout.margin in layout.text
+    if len(filled) == 1 and len(layout.names) > 2 and is_word(first):
+        return not in_text or " " in first or len(row.cells) == 1
+    if not _TOTAL.fullmatch(first):
+        return False
+    # A product may be called Total, and a category Average: a total has no other text beside it.
+    others = [cell for column, cell in filled.items() if column != at]
+    repeated = sum(first in other.cells for other in layout.body if other.line != row.line)
+    return not any(map(is_word, others)) and not repeated
+
+
+def skipped_note(rows: list[Row], where: str) -> str:
+    first = next(cell for cell in rows[0].cells if cell.strip())
+    return (
+        f"Skipped {counted(len(rows), 'line')} {where}, from line {rows[0].line}: {quoted(first)}."
+    )

@@ -1,0 +1,79 @@
+"""LIBSVM and extreme-classification text: `2,7 1:0.5 12:3`, the labels and then the cells."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from mlsom_cli.data.cells import Cells, Lexicon, Source
+from mlsom_cli.data.limits import MAX_COLUMNS
+from mlsom_cli.data.readers.rows import Row, RowFormat
+from mlsom_cli.data.readers.sparse import batches, indices, scatter
+from mlsom_cli.data.readers.text import TextFile
+from mlsom_cli.errors import InputError
+
+LABELS = "labels"
+_SIZES = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s+\d+\s*")  # rows, features and labels
+_ROW = re.compile(r"\s*+(?:[^\s:]++(?<!,)(?=\s))?(?:\s*+(?:qid|\d++):[^\s:,#]++)++\s*+(?:#.*\s*)?")
+
+
+def is_libsvm(opening: list[str]) -> bool:
+    """Whether a file that starts with these lines is one. A row may list no cells at all."""
+    lines = [line.replace(", ", ",") for line in opening if not line.startswith("#")]
+    lines = lines[1:] if lines and _SIZES.fullmatch(lines[0]) else lines
+    listing = [line for line in lines if ":" in line or len(line.split()) > 1]
+    return bool(listing) and ":" in listing[0] and all(map(_ROW.fullmatch, listing[:2]))
+
+
+def open_libsvm(file: TextFile) -> Source:
+    sizes = _SIZES.fullmatch(next(file.numbered_lines())[1])
+    first_line = 2 if sizes else 1
+    split = lru_cache(1)(_split_rows)  # a file of one block is parsed once, not twice
+    lowest, highest, rows = 1, 0, 0
+    for line, block, _ in file.blocks(first_line):
+        pairs = [row for _, row in split(block, line)]
+        found = indices(pairs, range(MAX_COLUMNS), file.path)
+        lowest, highest = int(found.min(initial=lowest)), int(found.max(initial=highest))
+        rows += len(pairs)
+    if sizes:
+        _check_stated_rows(int(sizes[1]), rows, file)
+        lowest = int(lowest and highest == int(sizes[2]))
+        highest = max(highest, min(int(sizes[2]), MAX_COLUMNS) - 1)
+    names = (LABELS, *(f"feature{index}" for index in range(lowest, highest + 1)))
+
+    def read(text: frozenset[int]) -> Iterator[Cells]:
+        form = RowFormat(file.path, len(names) - 1, frozenset(), "point")
+        for line, block, _ in file.blocks(first_line):
+            for batch in batches(split(block, line), len(names)):
+                lexicon = Lexicon(form.decimal)
+                values = np.zeros((len(batch), len(names)))
+                values[:, 0] = [lexicon.as_text(labels) for labels, _ in batch]
+                scatter([row for _, row in batch], values[:, 1:], form, lexicon, lowest)
+                yield lexicon.cells(values, np.array([row.line for _, row in batch]))
+
+    return Source(
+        file.path, names, rows, read, frozenset({0}), open_ended=True, labels=f"tags:{LABELS}"
+    )
+
+
+def _check_stated_rows(stated: int, found: int, file: TextFile) -> None:
+    if found != stated:
+        raise InputError(
+            f"{file.path} has {found:,} rows, but its first line says {stated:,}, so it may be cut "
+            "short. Copy it again, or mend the first line."
+        )
+
+
+def _split_rows(text: str, first_line: int) -> list[tuple[str, Row]]:
+    rows = []
+    for number, line in enumerate(text.split("\n"), first_line):
+        content = line.partition("#")[0].replace(", ", ",")
+        if not content.strip():
+            continue
+        labels, rest = (*content.split(maxsplit=1), "")[:2]
+        if ":" in labels:
+            labels, rest = "", content
+        cells = rest.replace(":", " ").split()
+        rows.append((labels, Row(number, cells[2:] if cells[:1] == ["qid"] else cells)))
+    return rows

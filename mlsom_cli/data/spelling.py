@@ -1,0 +1,113 @@
+"""What a cell means, however it is spelled: a number, yes or no, a missing value or a name."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from mlsom_cli.config.dataset import DecimalMark
+
+LARGEST = 1e100  # beyond this a number stands for infinity, and its square would overflow
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+
+# Missing in any column. Among numbers more is, since "none" or "-" can be a category.
+UNKNOWN = frozenset(
+    {"", "?", "<null>", "null", "na", "n/a", "n.a.", "nan", "<na>", "\\n"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv"}
+)
+NO_NUMBER = UNKNOWN | {"none", "missing", "-", "--", "–", "—", ".", "..", "inf", "+inf", "-inf"}
+NO_NUMBER |= {"infinity", "-infinity", "∞", "-∞"}
+
+# Spreadsheets write true and false in their own language.
+TRUTH = dict.fromkeys(("yes", "true", "wahr", "vrai", "verdadero", "verdadeiro", "vero"), 1.0)
+TRUTH |= dict.fromkeys(("no", "false", "falsch", "faux", "falso"), 0.0)
+# In a column that is known to be a label, short forms cannot be mistaken for categories.
+LABEL_TRUTH = TRUTH | dict.fromkeys(("y", "t", "x", "✓", "ja", "oui", "si", "sí", "sim"), 1.0)
+LABEL_TRUTH |= dict.fromkeys(("n", "f", "nein", "non", "não"), 0.0)
+
+_PLAIN_SIGNS = str.maketrans("−–\u00a0\u202f\u2009\u2019\uff0e\uff0c\uff0d", "--   '.,-")
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
+_PUNCTUATION = re.compile(r"[\W_]+")
+_NUMBER = r"""(?x) (?P<bracket>\()? (?P<sign>[-+])? (?:[$€£¥]\ ?(?P<late_sign>-)?)?
+    (?P<whole> [1-9]\d{0,2} (?:[GROUP\ ']\d{3})+ | \d* ) (?:[MARK](?P<fraction>\d+))?
+    (?P<exponent>[eE][-+]?\d+)? \ ?(?P<unit>[%$€£¥])? (?P<minus>-)? (?(bracket)\))"""
+_NUMBERS = {
+    "point": re.compile(_NUMBER.replace("GROUP", ",").replace("MARK", ".")),
+    "comma": re.compile(_NUMBER.replace("GROUP", ".").replace("MARK", ",")),
+}
+
+
+def read_number(word: str, decimal: DecimalMark | None) -> float:
+    """The number, or NaN. If the decimal mark is not known, 1,234 is not read."""
+    if word[:1].isalpha() or "_" in word:
+        return math.nan
+    if decimal is None and "," in word:
+        point, comma = read_number(word, "point"), read_number(word, "comma")
+        return point if math.isnan(comma) else comma if math.isnan(point) else math.nan
+    try:
+        number = float(word.replace(".", "'").replace(",", ".") if decimal == "comma" else word)
+    except ValueError:
+        number = _formatted_number(word, decimal or "point")
+    return number if abs(number) <= LARGEST else math.nan
+
+
+def _formatted_number(word: str, decimal: DecimalMark) -> float:
+    """As a spreadsheet shows it: 1,234.5, 1 234,5, (12), 12-, $12 or 12%."""
+    parts = _NUMBERS[decimal].fullmatch(word.translate(_PLAIN_SIGNS).strip())
+    if not parts or not (parts["whole"] or parts["fraction"]):
+        return math.nan
+    digits = f"{_PUNCTUATION.sub('', parts['whole'])}.{parts['fraction'] or 0}"
+    number = float(digits + (parts["exponent"] or ("e-2" if parts["unit"] == "%" else "")))
+    negative = parts["bracket"] or parts["minus"] or "-" in (parts["sign"], parts["late_sign"])
+    return -number if negative else number
+
+
+def is_number(word: str) -> bool:
+    """With either decimal mark."""
+    return not (math.isnan(read_number(word, "point")) and math.isnan(read_number(word, "comma")))
+
+
+def is_word(cell: str) -> bool:
+    """Neither a number nor a missing one."""
+    return not is_number(cell) and cell.strip().lower() not in NO_NUMBER
+
+
+def find_decimal(cells: Iterable[str]) -> DecimalMark | None:
+    """The mark that more cells need, as 0.5 needs a point. 1,234 can be read with either."""
+    lead = 0
+    for cell in cells:
+        if "," in cell or "." in cell:
+            lead += math.isnan(read_number(cell, "comma")) - math.isnan(read_number(cell, "point"))
+            if abs(lead) > 20:
+                break
+    return "point" if lead > 0 else "comma" if lead < 0 else None
+
+
+def spell_number(number: float) -> str:
+    """12, not 12.0; and nothing for NaN."""
+    return "" if math.isnan(number) else repr(number + 0.0).removesuffix(".0")
+
+
+def tidy(word: str) -> str:
+    """The word as it looks: no invisible characters, single spaces, composed accents."""
+    if not word.isprintable():
+        word = _INVISIBLE.sub("", word)
+    return unicodedata.normalize("NFC", " ".join(word.split()))
+
+
+def name_key(name: str) -> str:
+    """Equal for `Sepal length` and `sepal_length`."""
+    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def word_key(word: str) -> str:
+    """Equal for `Rock`, `ROCK` and `rock.`, but not for codes such as `A` and `a`, or `AaBB`."""
+    word = unicodedata.normalize("NFKC", word).removesuffix(".") or word
+    usual = word.isupper() or word.istitle() or word == word.capitalize()
+    return word.lower() if usual and len(word) > 2 else word
+
+
+def natural_order(word: str) -> tuple[float, str, str]:
+    """A sort key that puts numbers first, and 2 before 10."""
+    number = read_number(word, "point")
+    return (math.inf if math.isnan(number) else number, word.casefold(), word)

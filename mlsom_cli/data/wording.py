@@ -1,0 +1,22 @@
+"""Counts and lists for notes and messages."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
+
+
+def quoted(word: str, longest: int = 40) -> str:
+    """Short and printable, whatever the cell held."""
+    word = "".join(
+        letter if letter.isprintable() else " " for letter in word.strip()[: longest + 1]
+    )
+    return f"'{word}'" if len(word) <= longest else f"'{word[:longest]}...'"
+
+
+def listed(words: Sequence[str], most: int = 4) -> str:
+    most += len(words) == most + 1  # the last word is no longer than "and 1 more"
+    shown = ", ".join(map(quoted, words[:most]))
+    return shown if len(words) <= most else f"{shown} and {len(words) - most:,} more"
