@@ -130,15 +130,15 @@ def predict(
     file: options.NewRowsFile,
     out: options.OutFile = None,
     scores: Annotated[bool, Option("--scores", help="Also write each label's score.")] = False,
+    assignments: options.Assignments = None,
 ) -> None:
     """Give labels to new rows with a saved model."""
     from mlsom_cli.cli import running
     from mlsom_cli.cli.console import note
-    from mlsom_cli.data.new_rows import read_new_rows
     from mlsom_cli.experiments.models import load_model, predict
 
     loaded = load_model(model)
-    chunks = read_new_rows(file, loaded.encoding.features, loaded.id_names)
+    chunks = running.new_rows(file, loaded, assignments)
     running.write_rows(predict(loaded, chunks, scores, note), out, [model, file])
 
 

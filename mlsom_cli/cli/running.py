@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,10 +11,11 @@ import typer
 
 from mlsom_cli.cli.console import note, show_summary
 from mlsom_cli.cli.progress import progress
-from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.config.loading import find_config
+from mlsom_cli.config.dataset import DatasetOnly, DatasetSettings
+from mlsom_cli.config.loading import find_config, load_settings
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.loading import load_dataset
+from mlsom_cli.data.new_rows import NewRows, read_new_rows
 from mlsom_cli.experiments.recording import Interrupted, RunOptions, record
 from mlsom_cli.experiments.tasks import Runner
 from mlsom_cli.report.blocks import Summary
@@ -31,6 +32,12 @@ def load(settings: DatasetSettings, job: Literal["labels", "target", "any"]) -> 
     for remark in dataset.notes:
         note(f"{dataset.name}: {remark}")
     return dataset
+
+
+def new_rows(file: Path, model: Any, assignments: list[str] | None) -> Iterator[NewRows]:
+    """A file's rows for a saved model of either kind. `--set` may tell the file's form."""
+    form = load_settings(DatasetOnly, None, assignments or (), {"dataset.path": str(file)}).dataset
+    return read_new_rows(file, model.encoding.features, model.id_names, form, model.columns)
 
 
 def run_options(

@@ -99,7 +99,8 @@ def _fit_threshold(outputs: Floats, labels: Bools) -> Floats:
     each = np.arange(len(outputs))
     targets = (bounds[each, best] + bounds[each, best + 1]) / 2
     # Outputs that hardly vary would get huge coefficients, which new rows would set off.
-    return np.linalg.lstsq(_with_bias(outputs), targets, rcond=1e-3)[0]
+    weights: Floats = np.linalg.lstsq(_with_bias(outputs), targets, rcond=1e-3)[0]
+    return weights
 
 
 def _forward(features: Floats, hidden: Floats, output: Floats) -> Floats:

@@ -54,7 +54,7 @@ def fit_estimator(estimator: Any, features: Floats, labels: Bools, seed: int) ->
     ]
     copy.set_params(**dict.fromkeys(unseeded, seed))
     copy.fit(features, labels.astype(int))
-    return _UsersEstimator(copy, always=labels.all(axis=0))
+    return _UsersEstimator(copy, always=labels.mean(axis=0) == 1)
 
 
 class _Guarded(BaseEstimator):

@@ -4,6 +4,7 @@ They cut an experiment into tasks and say whether it repays more processes. They
 clock, so the tasks are the same on every machine.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -49,7 +50,7 @@ def neighbors(shape: Shape, setup: Setup) -> float:
 
 
 def forest(shape: Shape, setup: Setup) -> float:
-    per_tree = shape.rows * (shape.features**0.5 + shape.labels) * 2e-7
+    per_tree = shape.rows * (math.sqrt(shape.features) + shape.labels) * 2e-7
     return setup.baselines.extra_trees * (5e-4 + per_tree)
 
 

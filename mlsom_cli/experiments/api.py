@@ -42,7 +42,7 @@ def compare(
         raise InputError(f"'{taken[0]}' is a built-in method. Give your estimator another name.")
     entries = [datasets] if isinstance(datasets, str | PathLike) else datasets
     flags = {**(settings or {}), "methods": methods}
-    study = load_study(CompareSettings, None, [*map(fspath, entries)], flags=flags)
+    study = load_study(CompareSettings, None, [fspath(entry) for entry in entries], flags=flags)
     loaded = [load_dataset(setup.dataset, "labels") for setup in study.datasets]
     more = [estimator_method(name, estimator) for name, estimator in estimators.items()]
     return comparison.compare(study, loaded, Runner(Workers(jobs, scheduler)), more)

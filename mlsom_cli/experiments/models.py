@@ -30,6 +30,7 @@ class SavedModel:
     method: MethodName
     label_names: tuple[str, ...]
     id_names: tuple[str, ...]
+    columns: tuple[str, ...]  # all of the training file's, to place those of a file with no header
     encoding: Encoding
     classifier: Any  # the method's `stored_as`, or a Refit; as a record when read from a file
     override: Decision | None
@@ -50,7 +51,7 @@ def pack_model(
     classifier: Any = fitted.classifier
     if METHODS[method].stored_as is None:
         classifier = Refit(fitting.training, fitting.setup.baselines, fitting.setup.split.seed)
-    names = dataset.label_names, tuple(dataset.ids)
+    names = dataset.label_names, tuple(dataset.ids), dataset.columns
     return SavedModel(method, *names, encoding, classifier, fitted.override)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from mlsom_cli.data.wording import counted
 from mlsom_cli.report.blocks import Table, Text
 
 MEASURE_TITLES = {
@@ -37,10 +38,6 @@ def with_spread(row: Any, measure: str) -> str:
         return "failed"
     spread = row.get(f"{measure}_sd", math.nan)
     return score(row.get(measure, math.nan)) + ("" if math.isnan(spread) else f" ± {spread:.3f}")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def measures_table(

@@ -27,7 +27,7 @@ def read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
     names = [_unquote(name) for name in pd.read_csv(path, nrows=0).columns]
     as_text = {at: str for at, name in enumerate(names) if name in text_columns}
     gaps = {at: [""] for at in range(len(names)) if at not in as_text}
-    table = pd.read_csv(path, dtype=as_text, keep_default_na=False, na_values=gaps)  # type: ignore[call-overload]
+    table = pd.read_csv(path, dtype=as_text, keep_default_na=False, na_values=gaps)  # type: ignore[arg-type]
     return _map_text(table, _unquote)
 
 
