@@ -1,0 +1,94 @@
+"""A chain of maps trained on the same rows, each in a view that the one before has sharpened."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlsom_cli.engines.arrays import Bools, Floats, Ints
+from mlsom_cli.engines.guides import TINY, fit_trend, principal_axes, relevance
+from mlsom_cli.engines.members import Member, View, fit_member
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The recipe for one map of a chain."""
+
+    side: int
+    trend_share: float = 0.0  # of the view's variance that comes from the trend's estimates
+    sharpens: bool = False  # whether its sensitivity to the columns sets the next map's stretch
+
+
+STAGES = (Stage(12, sharpens=True), Stage(18, sharpens=True), Stage(14), Stage(8, trend_share=0.8))
+ROWS_PER_NEURON = 2  # at least; fewer rows get smaller maps
+TREND_COLUMNS = 4096
+MAP_COLUMNS = 256
+TREND_AXES = 32
+FIRST_POWER = 0.125
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Maps, and the linear trend that guides them."""
+
+    columns: Ints  # the most relevant first
+    centre: Floats  # (columns,)
+    trend: Floats  # (columns, labels)
+    members: tuple[Member, ...]
+
+    def select(self, table: Floats) -> Floats:
+        """The table as the members take it."""
+        return table.take(self.columns, axis=1) - self.centre
+
+    def opinions(self, table: Floats) -> Iterator[Floats]:
+        """The trend's opinion (rows, labels), and then the two of each map."""
+        table = self.select(table)
+        yield table @ self.trend
+        for member in self.members:
+            yield from member.opinions(table)
+
+
+def fit_chain(
+    table: Floats,
+    labels: Bools,
+    held_table: Floats,
+    held_labels: Bools,
+    generator: np.random.Generator,
+) -> Chain:
+    """Fit on `table`, whose first rows have `labels`. Held-out rows only stop the trend."""
+    known = len(labels)
+    centre, means = table[:known].mean(axis=0), labels.mean(axis=0, dtype=np.float32)
+    table, targets = table - centre, labels - means
+    relevances = relevance(table[:known], targets)
+    columns = np.argsort(-relevances, kind="stable")[:TREND_COLUMNS]
+    table, centre = table.take(columns, axis=1), centre[columns]
+    trend = fit_trend(table[:known], targets, held_table[:, columns] - centre, held_labels - means)
+    stretch = relevances[columns[:MAP_COLUMNS]] ** FIRST_POWER
+    variances = table[:, :MAP_COLUMNS].var(axis=0)
+    members = []
+    for stage in STAGES:
+        stretch = _to_variance(stretch, variances @ stretch**2, 1)
+        projection = _projection(table, trend, stage.trend_share, generator)
+        view = View(stretch * math.sqrt(1 - stage.trend_share), projection)
+        side = max(2, min(stage.side, math.isqrt(len(table) // ROWS_PER_NEURON)))
+        members.append(fit_member(view, side, table, labels, targets, generator))
+        if stage.sharpens:
+            sensitivity = members[-1].sensitivity(table, generator)
+            stretch = np.sqrt(sensitivity / (sensitivity.mean() + TINY) + 1e-4)
+    return Chain(columns, centre, trend, tuple(members))
+
+
+def _projection(
+    table: Floats, trend: Floats, variance: float, generator: np.random.Generator
+) -> Floats:
+    """(columns, axes): onto the leading axes of the trend, with this variance in all."""
+    if not variance:
+        return trend[:, :0]
+    estimates = table[:2000] @ trend
+    axes = principal_axes(estimates, TREND_AXES, generator)
+    return _to_variance(trend @ axes, (estimates @ axes).var(axis=0).sum(), variance)
+
+
+def _to_variance(factors: Floats, present: float, wanted: float) -> Floats:
+    return factors * math.sqrt(wanted / (present + 1e-6))

@@ -1,0 +1,100 @@
+"""An ensemble of label-guided maps.
+
+The labelled rows are dealt into folds. For each fold a chain of maps is trained on all the other
+rows, and gives its opinions of that fold. Those held-out opinions settle how the maps are weighed,
+how their sum becomes a chance, and whatever the decision rule leaves open.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlsom_cli.config.classifier import ClassifierSettings, EnsembleSettings
+from mlsom_cli.engines.arrays import Floats, Ints
+from mlsom_cli.engines.blending import Blend, fit_blend
+from mlsom_cli.engines.chains import STAGES, Chain, fit_chain
+from mlsom_cli.engines.decisions import Decision, fit_decision
+from mlsom_cli.engines.members import Member
+from mlsom_cli.engines.multilabel import Prediction, TrainingRows
+from mlsom_cli.engines.ranks import RankScale, fit_rank_scale
+from mlsom_cli.engines.tuning import tuning_rows
+
+FEWEST_FOLDS = 5
+CHAIN_ROWS = 40_000  # of more rows, with labels or without, each chain draws its own sample
+BLOCK_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """A fitted ensemble.
+
+    To look inside, pair `members` with `winners`. A member's `map` has its grid and its weights
+    (in the member's own view), and its `tally` the labelled rows and positives of each neuron.
+    """
+
+    scale: RankScale
+    chains: tuple[Chain, ...]
+    blend: Blend
+    decision: Decision
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        """Every map, chain by chain."""
+        return tuple(member for chain in self.chains for member in chain.members)
+
+    def winners(self, features: Floats) -> Ints:
+        """(members, rows): each row's winner on each map."""
+        table = self._table(features)
+        selected = ((chain, chain.select(table)) for chain in self.chains)
+        return np.stack([one.winners(rows) for chain, rows in selected for one in chain.members])
+
+    def classify(self, features: Floats) -> Prediction:
+        scores = np.empty((len(features), len(self.blend.means)))
+        for start in range(0, len(features), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            scores[block] = self._chances(self._table(features[block]))
+        return Prediction(self.decision.apply(scores), scores)
+
+    def _table(self, features: Floats) -> Floats:
+        # In single precision a row's scores would depend visibly on the rows that come with it.
+        return self.scale.apply(features).astype(float)
+
+    def _chances(self, table: Floats) -> Floats:
+        total = np.zeros((len(table), len(self.blend.means)))
+        for chain in self.chains:
+            for weight, opinion in zip(self.blend.weights, chain.opinions(table), strict=True):
+                total += weight * opinion
+        return self.blend.chances(total / len(self.chains))
+
+
+def fit_ensemble(
+    training: TrainingRows,
+    ensemble: EnsembleSettings,
+    classifier: ClassifierSettings,
+    generator: np.random.Generator,
+) -> Ensemble:
+    """Train `ensemble.maps` maps, rounded up to whole chains."""
+    scale = fit_rank_scale(training.features)
+    table, labels = scale.apply(training.features), training.labels
+    known = generator.permutation(np.flatnonzero(training.known))
+    unknown = np.flatnonzero(~training.known)
+    chain_count = math.ceil(ensemble.maps / len(STAGES))
+    folds = np.array_split(known, min(max(chain_count, FEWEST_FOLDS), len(known)))[:chain_count]
+    scored = math.ceil(len(tuning_rows(len(known), labels.shape[1])) / len(folds))
+    chains, opinions = [], []
+    for fold in folds:
+        others = known[~np.isin(known, fold)] if len(known) > 1 else known
+        bag, held = _sample(others, generator), fold[:scored]
+        rows = np.concatenate([bag, _sample(unknown, generator)])
+        chains.append(fit_chain(table[rows], labels[bag], table[held], labels[held], generator))
+        opinions.append(np.stack(list(chains[-1].opinions(table[held]))))
+    truth = labels[np.concatenate([fold[:scored] for fold in folds])]
+    means = labels.mean(axis=0, where=training.known[:, None])
+    blend, chances = fit_blend(np.concatenate(opinions, axis=1), truth, means, generator)
+    decision = fit_decision(classifier, "top-k", truth, lambda: chances)
+    return Ensemble(scale, tuple(chains), blend, decision)
+
+
+def _sample(rows: Ints, generator: np.random.Generator) -> Ints:
+    return generator.permutation(rows)[:CHAIN_ROWS]
