@@ -61,18 +61,32 @@ def _in_parallel(
     with warnings.catch_warnings():
         # joblib remarks on the tasks that Ctrl-C cancels.
         warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
-        yield from parallel(delayed(function)(shared, *call) for call in calls)
+        with _deaf_to_ctrl_c():
+            outcomes = parallel(delayed(function)(shared, *call) for call in calls)
+        yield from outcomes
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """For the moment in which workers start. They inherit it, and leave Ctrl-C to the parent."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _start_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+    """A worker must not outlive a parent that was killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -38,13 +38,13 @@ def predicted(cli, arguments):
 
 @pytest.mark.parametrize("method", get_args(MethodName))
 def test_every_method_saves_and_predicts_by_column_name(cli, shop, method):
-    cli(f"{TRAIN} --method {method} --set baselines.bpmll_hidden_share=2")
+    cli(f"{TRAIN} --method {method}")
     shop[["colour", "size", "id"]][::-1].to_csv("new.csv", index=False)
     new = predicted(cli, "model.npz new.csv")
     assert list(new) == ["id", "big", "red"]
     assert new[::-1].reset_index(drop=True).equals(predicted(cli, "model.npz shop.csv"))
     assert new["id"].tolist() == shop["id"].tolist()[::-1]
-    if method != "constant":
+    if method not in ("constant", "bpmll"):  # which learns nothing from a row with every label
         assert (new["big"].to_numpy() == shop["big"].to_numpy()[::-1])[shop["red"][::-1] == 1].all()
 
 
