@@ -1,0 +1,1 @@
+"""The figures of a result. Only this package loads matplotlib."""
