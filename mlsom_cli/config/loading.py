@@ -168,8 +168,12 @@ def _validate_naming(config: str | None, section: type[T], values: Values) -> T:
     for experiment in experiments:
         if "datasets" in experiment:
             raise InputError(f"{config} lists 'datasets'. It is for mlsom compare or mlsom sweep.")
-        if config is None and not experiment.get("dataset", {}).get("path"):
-            raise InputError("No data set was named. Add --dataset NAME_OR_FILE or --config.")
+        dataset = experiment.get("dataset", {})
+        misspelt = did_you_mean("dataset", experiment.keys() - {"dataset"})
+        if not (dataset.get("path") or misspelt or did_you_mean("path", dataset.keys() - {"path"})):
+            raise InputError(
+                "No data set was named. Add --dataset NAME_OR_FILE, or a config that has one."
+            )
     try:
         return validate(section, values)
     except InputError as error:

@@ -34,13 +34,15 @@ def read_yaml(path: Path) -> Any:
 def parse_yaml(text: str, source: str) -> Any:
     """Nested dicts and lists of text and None. No tag is obeyed, so nothing is evaluated."""
     try:
-        # YAML forbids tabs where editors put them, and a setting has no other use for one.
-        root = yaml.compose(text.expandtabs(4), yaml.BaseLoader)
+        # Editors put in tabs and web pages no-break spaces. YAML takes neither for a space.
+        root = yaml.compose(text.replace("\xa0", " ").expandtabs(4), yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        advice = "Check the indentation and the brackets, and quote text with * or : in it."
+        if "\t" in text:
+            advice = "It has tabs: indent every line with spaces."
         raise InputError(
-            f"{source}, line {line}: this is not valid YAML ({error.problem}). Check the "
-            "indentation and the brackets, and put quotes around text with * or : in it."
+            f"{source}, line {line}: this is not valid YAML ({error.problem}). {advice}"
         ) from None
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"{source} is not a YAML config.") from None

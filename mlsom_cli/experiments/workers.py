@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -61,22 +62,28 @@ def _in_parallel(
     with warnings.catch_warnings():
         # joblib remarks on the tasks that Ctrl-C cancels.
         warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
-        with _deaf_to_ctrl_c():
+        with _ctrl_c_held():
             outcomes = parallel(delayed(function)(shared, *call) for call in calls)
         yield from outcomes
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """For the moment in which workers start. They inherit it, and leave Ctrl-C to the parent."""
-    if threading.current_thread() is not threading.main_thread():
+def _ctrl_c_held() -> Iterator[None]:
+    """Workers that start meanwhile inherit the mask, and so leave Ctrl-C to their parent."""
+    if sys.platform == "win32":
         yield
         return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky.backend import resource_tracker as joblib_tracker
+
+    for tracker in (resource_tracker, joblib_tracker):  # starting one lifts the mask
+        tracker.ensure_running()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _start_worker(parent: int) -> None:

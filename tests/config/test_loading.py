@@ -58,7 +58,7 @@ def test_values_take_the_type_of_their_setting():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_config_as_windows_saves_it_and_people_type_it(encoding):
     typed = (
-        "# réglages\r\nDataset: flags\r\nSOM:\r\n\tTopology: Hexagonal\r\n\tlearning-rate: '0.1'"
+        "# réglages\r\nDataset:\xa0flags\r\nSOM:\r\n\tTopology: Hexagonal\r\n\tlearning-rate: '0.1'"
     )
     clean = "dataset: flags\nsom: {topology: hexagonal, learning_rate: 0.1}"
     assert load(typed, encoding=encoding) == load(clean)
@@ -80,6 +80,7 @@ def test_a_config_as_windows_saves_it_and_people_type_it(encoding):
         ("method: mlsom", "Did you mean 'ml-som'"),
         ("som: {learning_rate: 0,05}", "decimal point"),
         ("som:\n  learning_rate: 0,05", "decimal point"),
+        ("som:\n\trows: 3\n  columns: 3", "It has tabs"),
         ("som: {rows: 3", "not valid YAML"),
         ("som: &loop {rows: *loop}", "past the limits"),
         ("som: " + "[" * 5000, "YAML"),
