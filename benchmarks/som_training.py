@@ -57,6 +57,8 @@ def minisom(table, som, seed):
         decay_function="linear_decay_to_zero",
         random_seed=seed,
     )
+    # None of the radius schedules that MiniSom offers by name falls to zero, as ours does.
+    peer._sigma_decay_function = lambda radius, step, steps: radius * (1 - step / steps)
     peer.random_weights_init(table)
     peer.train(table, som.epochs * len(table), random_order=True)
     return peer.get_weights()

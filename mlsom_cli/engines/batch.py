@@ -1,5 +1,7 @@
 """Batch training: each epoch moves every neuron to the mean of the rows won around it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from mlsom_cli.config.som import SomSettings
@@ -13,11 +15,12 @@ CHECKED_ROWS = 128
 MOST_WRONG = 0.02  # the share of checked winners that single precision may get wrong
 
 
-def train_batch(grid: Grid, table: Floats, start: Floats, settings: SomSettings) -> Floats:
-    """The weights (neurons, features) after every epoch."""
-    rough = _RoughTable(table) if len(table) >= ROUGH_FROM_ROWS else None
+def train_batch(grid: Grid, table: Floats, start: Floats, radii: Iterable[float]) -> Floats:
+    """The weights (neurons, features) after an epoch at each radius, as precise as `start`."""
+    worth_a_copy = start.dtype == np.float64 and len(table) >= ROUGH_FROM_ROWS
+    rough = _RoughTable(table) if worth_a_copy else None
     weights = start
-    for radius in radii(grid, settings):
+    for radius in radii:
         winners = rough.find_winners(weights) if rough else None
         if rough and winners is not None:
             means = rough.means(winners, grid.size)
@@ -28,7 +31,7 @@ def train_batch(grid: Grid, table: Floats, start: Floats, settings: SomSettings)
     return weights
 
 
-def radii(grid: Grid, settings: SomSettings) -> Floats:
+def falling_radii(grid: Grid, settings: SomSettings) -> Floats:
     """(epochs,): a geometric fall from a radius that is wide enough to put the map in order."""
     first = max(settings.radius, max(grid.rows, grid.columns) / 2)
     return np.geomspace(min(settings.radius, LAST_RADIUS), first, settings.epochs)[::-1]
@@ -39,7 +42,7 @@ class _RoughTable:
 
     def __init__(self, table: Floats) -> None:
         self._checked = slice(None, None, len(table) // CHECKED_ROWS)
-        self._table, self._centre = table, middle(table)
+        self._table, self._centre = table, middle(table).astype(np.float64)
         self._unit = float(table.max()) - float(table.min()) or 1.0  # so that nothing overflows
         # The column of ones lets one product add the neurons' norms.
         self._rows = np.ones((len(table), table.shape[1] + 1), dtype=np.float32)
@@ -71,7 +74,7 @@ def _means(table: Floats, winners: Ints, neurons: int) -> Floats:
     # Sorted by winner, a block of rows has few winners, so a small product adds them up.
     order = np.argsort(winners.astype(np.min_scalar_type(neurons)), kind="stable")
     sums = np.zeros((neurons, table.shape[1]))
-    size = max(32, min(BLOCK_CELLS // table.shape[1], 8 * len(table) // neurons))
+    size = max(128, min(BLOCK_CELLS // table.shape[1], 8 * len(table) // neurons))
     for first in range(0, len(table), size):
         rows = order[first : first + size]
         won_by = winners[rows]

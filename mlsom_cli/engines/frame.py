@@ -38,7 +38,7 @@ def fit_frame(table: Floats, start: Floats, ranges: Floats, steps: int) -> Frame
     Constant columns add nothing to a distance. And neurons never leave the span of the rows and
     the first weights, which in a wide table has fewer dimensions than there are columns.
     """
-    centre = middle(table)
+    centre = middle(table).astype(np.float64)
     frame = Frame(centre, np.flatnonzero((ranges > 0) | (start != centre).any(axis=0)))
     points, columns = len(table) + len(start), frame.dimensions
     if STEP_COST * steps * (columns - points) <= columns * points**2:

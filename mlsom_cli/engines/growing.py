@@ -12,7 +12,7 @@ import numpy as np
 from mlsom_cli.config.classifier import ClassifierSettings, Measure
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.engines.arrays import Floats
-from mlsom_cli.engines.label_guide import label_guide
+from mlsom_cli.engines.guides import fit_trend, principal_axes
 from mlsom_cli.engines.measures import merit
 from mlsom_cli.engines.multilabel import TrainingRows
 from mlsom_cli.engines.som import MAX_WEIGHTS, Map, train_maps
@@ -27,7 +27,9 @@ STAGE_EPOCHS = 0.2  # as a share of `som.epochs`
 STAGE_STEPS_PER_NEURON = 200  # a long table needs fewer epochs
 PATIENCE = 4  # stages without a new best
 ALWAYS_TRIED = 100  # neurons; a fine pattern shows no gain until the map can hold it
-ERROR_ROWS = 10_000
+SAMPLE_ROWS = 10_000  # enough to place the error, and to fit the guide
+GUIDE_COLUMNS = 16
+GUIDE_SPREAD = 1.3  # of a perfect guide, against that of the features
 
 
 def fit_growing(
@@ -51,6 +53,27 @@ def fit_growing(
     return stages[smoothed.argmax()]
 
 
+def label_guide(training: TrainingRows, generator: np.random.Generator) -> Floats:
+    """(rows, a few columns): the main directions of a linear estimate of each row's labels.
+
+    Joined to the features while the map grows, they draw neurons to where the labels change.
+    They are scaled by how well the estimate does on held-out rows, so one that is noise fades.
+    """
+    sample = generator.permutation(np.flatnonzero(training.known))[:SAMPLE_ROWS]
+    features, labels = training.features[sample], training.labels[sample]
+    features, labels = features - features.mean(axis=0), labels - labels.mean(axis=0)
+    held = len(sample) // 4
+    slopes = fit_trend(features[held:], labels[held:], features[:held], labels[:held])
+    estimates = features @ slopes
+    agreement = np.vdot(estimates[:held], labels[:held])
+    if agreement <= 0:
+        return np.empty((len(training.features), 0))
+    correlation = agreement / np.linalg.norm(estimates[:held]) / np.linalg.norm(labels[:held])
+    axes = principal_axes(estimates, GUIDE_COLUMNS, generator)
+    scale = GUIDE_SPREAD * correlation * np.linalg.norm(features) / np.linalg.norm(estimates @ axes)
+    return np.asarray(training.features @ (scale * slopes @ axes))
+
+
 def grow(
     table: Floats, som: SomSettings, most: int, generator: np.random.Generator
 ) -> Iterator[Map]:
@@ -64,7 +87,7 @@ def grow(
         yield trained
         if GROWTH * trained.grid.size > most:
             return
-        sheet = enlarge(trained, table[:: len(table) // ERROR_ROWS + 1])
+        sheet = enlarge(trained, table[:: len(table) // SAMPLE_ROWS + 1])
         rows, columns, starts = *sheet.shape[:2], [sheet.reshape(-1, table.shape[1])]
 
 
@@ -78,7 +101,8 @@ def enlarge(trained: Map, table: Floats) -> Floats:
     grid = trained.grid
     winners = find_winners(table, trained.weights)
     gaps = table - trained.weights[winners]
-    errors = np.bincount(winners, np.vecdot(gaps, gaps), grid.size).reshape(grid.rows, -1)
+    totals = np.bincount(winners, np.vecdot(gaps, gaps), grid.size)
+    errors: Floats = totals.astype(float).reshape(grid.rows, grid.columns)
     sheet = trained.weights.reshape(grid.rows, grid.columns, -1)
     while errors.size < GROWTH * grid.size:
         down, across = _strain(sheet, errors), _strain(sheet.swapaxes(0, 1), errors.T)
@@ -91,7 +115,7 @@ def enlarge(trained: Map, table: Floats) -> Floats:
 
 
 def _strain(sheet: Floats, errors: Floats) -> Floats:
-    """Between each row of neurons and the next: their errors, weighted by how far apart they lie."""
+    """Between each row of neurons and the next: their errors, times how far apart they lie."""
     apart = np.linalg.norm(np.diff(sheet, axis=0), axis=2)
     return np.asarray(((errors[:-1] + errors[1:]) * apart).mean(axis=1))
 

@@ -6,11 +6,11 @@ c_t = q_{t+1} − q_t. Before step t the neuron is then a weighted mean of its f
 from x_t to such a mean follows from the distances between the points, so once the winners are
 guessed, a few matrix products check them all.
 
-Maps are stacked on a leading axis to share NumPy's overhead. No number passes between them.
+Maps are stacked to share NumPy's overhead. No number passes between them.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -20,16 +20,16 @@ from mlsom_cli.config.som import SomSettings
 from mlsom_cli.engines.arrays import Floats, Ints
 from mlsom_cli.engines.frame import Frame
 from mlsom_cli.engines.grid import Grid
+from mlsom_cli.engines.schedule import STRONGEST_PULL, Decay, Pulls, shuffled_rows
 
-BLOCK = 32  # a longer block needs more arithmetic a step, and a shorter one more calls
-STRONGEST_PULL = 1 - 1e-12  # a pull of 1 would make q infinite
+BLOCK = 24  # a longer block needs more arithmetic a step, and a shorter one more calls
+FEW_NEURONS = 64  # in a stack; with fewer, the calls cost more than the arithmetic
 LARGEST_LOG_Q = 200  # q² times a squared distance must not overflow
-FAINTEST_EXPONENT = 40  # a pull below exp(−40) is lost in rounding, and is slow to compute
-CACHE_CELLS = 2**15  # how many numbers to prepare ahead
+STEPS_AHEAD = 8192  # shuffled at a time
+CELLS_AHEAD = 2**15  # of samples, prepared at a time
 STACK_CELLS = 2**18  # a stack's working arrays should stay in the processor's cache
 STACK_TABLE_CELLS = 2**25  # and its copies of the tables should not strain the memory
 LIFTED_ROWS = 2048  # at a time, so that a large table is copied only once
-PAIR_TABLE_NEURONS = 1024  # up to here, a table of every pair of neurons is small enough
 
 
 @dataclass(frozen=True)
@@ -48,75 +48,76 @@ class Training:
         return self.settings.epochs * len(self.table)
 
     @property
-    def block(self) -> int:
-        fastest_growth = -math.log1p(-min(self.settings.learning_rate, STRONGEST_PULL))
-        return int(min(BLOCK, LARGEST_LOG_Q / fastest_growth))
-
-    @property
     def width(self) -> int:
-        """Of a lifted point. It is rounded up so that tables of about one width can be stacked."""
+        """Of a lifted point, rounded up to fill the processor's vectors."""
         return 8 * math.ceil((self.frame.dimensions + 2) / 8)
 
 
 def train_sequential(trainings: Sequence[Training]) -> list[Floats]:
-    """Each map's weights (neurons, features), whichever maps it is trained with."""
+    """Each map's weights (neurons, features). Only their rounding depends on the other maps."""
     trained: dict[int, Floats] = {}
-    for stack in _stacks(trainings):
-        trained.update(zip(stack, _train_stack([trainings[i] for i in stack]), strict=True))
+    for numbers in _stacks(trainings):
+        trained.update(zip(numbers, _train_stack([trainings[i] for i in numbers]), strict=True))
     return [trained[i] for i in range(len(trainings))]
 
 
 def _stacks(trainings: Sequence[Training]) -> Iterator[list[int]]:
-    """The numbers of maps with arrays of one shape and about as many steps, a stack at a time."""
-    alike: dict[tuple[Grid, int, int, int], list[int]] = {}
+    """The numbers of maps with one grid and about as much work, by stack, the shortest first."""
+    alike: dict[tuple[Grid, int, int], list[int]] = {}
     for i, one in enumerate(trainings):
-        length = round(4 * math.log2(one.steps))
-        alike.setdefault((one.grid, one.block, one.width, length), []).append(i)
-    for (grid, block, width, _), members in alike.items():
-        working_cells = 2 * (block + grid.size) * width + 8 * block * grid.size
-        table_cells = len(trainings[members[0]].table) * width
-        most = max(1, min(STACK_CELLS // working_cells, STACK_TABLE_CELLS // table_cells))
-        count = math.ceil(len(members) / most)
-        yield from (members[first::count] for first in range(count))
+        alike.setdefault((one.grid, one.steps.bit_length(), one.width.bit_length()), []).append(i)
+    for (grid, *_), members in alike.items():
+        members.sort(key=lambda i: trainings[i].steps)
+        rows, width = len(trainings[members[-1]].table), trainings[members[-1]].width
+        working_cells = 2 * (BLOCK + grid.size) * width + 8 * BLOCK * grid.size
+        most = max(1, min(STACK_CELLS // working_cells, STACK_TABLE_CELLS // (rows * width)))
+        for numbers in np.array_split(members, math.ceil(len(members) / most)):
+            yield numbers.tolist()
+
+
+def _block_length(stack: Sequence[Training]) -> int:
+    few_neurons = len(stack) * stack[0].grid.size < FEW_NEURONS
+    strongest = min(max(one.settings.learning_rate for one in stack), STRONGEST_PULL)
+    return int(min(2 * BLOCK if few_neurons else BLOCK, LARGEST_LOG_Q / -math.log1p(-strongest)))
 
 
 def _train_stack(stack: Sequence[Training]) -> list[Floats]:
-    neurons = _lift(stack, [one.start for one in stack]).reshape(len(stack), -1, stack[0].width)
+    block = _block_length(stack)
+    neurons = _lift(stack, [one.start for one in stack]).reshape(len(stack), stack[0].grid.size, -1)
     weights, total, norms = neurons[..., :-2], neurons[..., -2:-1], neurons[..., -1]
-    schedule = _Schedule(stack)
-    for (samples, partners, between), growth in zip(
-        _samples(stack), schedule.blocks(), strict=True
-    ):
-        shares = _settle(partners @ neurons.mT, between, growth, schedule)
-        neurons += shares.mT @ samples
+    to_start = np.empty((block, *norms.shape))
+    decays = [Decay(one.steps, one.settings.learning_rate, one.settings.radius) for one in stack]
+    pulls, blocks = Pulls(stack[0].grid, decays, block), _samples(stack, block)
+    for table in pulls.tables():
+        samples, partners, between = next(blocks)
+        np.matmul(partners, neurons.mT, out=to_start.swapaxes(0, 1))
+        shares = _settle(to_start, between, pulls, table)
+        # Each neuron becomes the weighted mean. Its column of ones adds up the weights.
+        neurons += shares.transpose(1, 2, 0) @ samples
         neurons *= 1 / total
-        total.fill(1)
         np.vecdot(weights, weights, out=norms)
     return [one.frame.leave(weights[i, :, : one.frame.dimensions]) for i, one in enumerate(stack)]
 
 
-def _settle(to_start: Floats, between: Floats, growth: Floats, schedule: "_Schedule") -> Floats:
-    """(maps, steps, neurons): the shares c that the block's true winners give.
+def _settle(to_start: Floats, between: Floats, pulls: Pulls, table: Floats) -> Floats:
+    """(steps, maps, neurons): the shares c that the block's true winners give.
 
-    `to_start` (maps, steps, neurons) holds the squared distances from each sample to the neurons
+    `to_start` (steps, maps, neurons) holds the squared distances from each sample to the neurons
     as the block begins, and `between` (maps, steps, steps) those to the earlier samples.
 
     A step's winner depends on earlier steps alone, so each round corrects at least the first wrong
     guess, and guesses that confirm themselves are the winners of the step-by-step rule.
     """
-    guess, origins = to_start.argmin(axis=2), schedule.origins
-    shares, winners = _replay(to_start, between, growth.take(schedule.rings(guess) + origins))
-    unsettled = schedule.maps
-    while winners.tobytes() != guess.tobytes():
+    guess, origins = to_start.argmin(axis=2), pulls.origins
+    shares, winners = _replay(to_start, between, pulls.growth(table, guess, origins))
+    unsettled = np.arange(len(between))
+    while winners.tobytes() != guess.tobytes():  # the quickest comparison of small arrays
         if len(unsettled) > 1:
-            wrong = (winners != guess).any(axis=1).nonzero()[0]
-            unsettled, winners, to_start, between, origins = (
-                part.take(wrong, 0) for part in (unsettled, winners, to_start, between, origins)
-            )
-        guess = winners
-        shares[unsettled], winners = _replay(
-            to_start, between, growth.take(schedule.rings(guess) + origins)
-        )
+            wrong = (winners != guess).any(axis=0).nonzero()[0]
+            unsettled, between = unsettled.take(wrong), between.take(wrong, 0)
+            winners, to_start, origins = (a.take(wrong, 1) for a in (winners, to_start, origins))
+        guess, growth = winners, pulls.growth(table, winners, origins)
+        shares[:, unsettled], winners = _replay(to_start, between, growth)
     return shares
 
 
@@ -124,15 +125,18 @@ def _replay(to_start: Floats, between: Floats, growth: Floats) -> tuple[Floats, 
     """The shares c, and each step's nearest neuron, if the steps pull by growth = −ln(1 − h).
 
     The squared distance from x to a weighted mean of points is the mean of its squared distances
-    to the points, less the points' own variance.
+    to the points, less the points' own variance. Each step adds c times the weighted sum of its
+    sample's squared distances to `scatter`, which is q² times that variance.
     """
-    steps = between.shape[-1]
-    running = np.exp(_earlier(steps + 1, steps) @ growth)
-    q = running[:, :-1]
-    shares = running[:, 1:] - q
-    distances = between @ shares
+    steps, shape = len(growth), growth.shape
+    earlier = _earlier(steps)
+    running = np.exp(earlier @ growth.reshape(steps, -1)).reshape(steps + 1, *shape[1:])
+    q = running[:-1]
+    shares = running[1:] - q
+    distances = np.empty(shape)
+    np.matmul(between, shares.swapaxes(0, 1), out=distances.swapaxes(0, 1))
     distances += to_start
-    scatter = _earlier(steps, steps) @ (shares * distances)
+    scatter = (earlier[:-1] @ (shares * distances).reshape(steps, -1)).reshape(shape)
     scatter /= q
     distances -= scatter
     distances /= q
@@ -140,14 +144,14 @@ def _replay(to_start: Floats, between: Floats, growth: Floats) -> tuple[Floats, 
 
 
 @cache
-def _earlier(rows: int, steps: int) -> Floats:
-    """Row t has ones at the steps before t. A product with it is far quicker than `cumsum`."""
-    return np.tri(rows, steps, k=-1)
+def _earlier(steps: int) -> Floats:
+    """(steps + 1, steps): row t marks the steps before t. A product is quicker than `cumsum`."""
+    return np.tri(steps + 1, steps, k=-1)
 
 
 def _lift(stack: Sequence[Training], tables: Sequence[Floats]) -> Floats:
     """(all rows, width): each point x, in its map's frame, as [x, 0, ..., 0, 1, x·x]."""
-    lifted = np.zeros((sum(map(len, tables)), stack[0].width))
+    lifted = np.zeros((sum(map(len, tables)), max(one.width for one in stack)))
     first = 0
     for one, table in zip(stack, tables, strict=True):
         for part in np.array_split(table, len(table) // LIFTED_ROWS + 1):
@@ -158,16 +162,15 @@ def _lift(stack: Sequence[Training], tables: Sequence[Floats]) -> Floats:
     return lifted
 
 
-def _samples(stack: Sequence[Training]) -> Iterator[tuple[Floats, Floats, Floats]]:
+def _samples(stack: Sequence[Training], block: int) -> Iterator[tuple[Floats, Floats, Floats]]:
     """For each block: the lifted samples, their partners, and the distances to earlier samples.
 
     The partner of x is [−2x, x·x, 1], whose dot product with a lifted y is |x − y|².
     """
-    block, width = stack[0].block, stack[0].width
     points = _lift(stack, [one.table for one in stack])
-    ahead = max(1, CACHE_CELLS // (len(stack) * block * (2 * width + block)))
-    earlier = np.tile(_earlier(block, block), (len(stack), 1, 1))
-    for order in _orders(stack):
+    ahead = max(1, CELLS_AHEAD // (len(stack) * block * (2 * points.shape[1] + block)))
+    earlier = np.tile(_earlier(block)[:-1], (len(stack), 1, 1))
+    for order in _orders(stack, block):
         for first in range(0, len(order), ahead):
             samples = points.take(order[first : first + ahead], 0)
             partners = -2 * samples
@@ -178,74 +181,10 @@ def _samples(stack: Sequence[Training]) -> Iterator[tuple[Floats, Floats, Floats
             yield from zip(samples, partners, between, strict=True)
 
 
-def _orders(stack: Sequence[Training]) -> Iterator[Ints]:
-    """(blocks, maps, steps): rows of the joined tables, each once an epoch, some epochs at a time.
-
-    A map that has had all its steps gets row 0, which no longer pulls.
-    """
-    block, blocks = stack[0].block, _block_count(stack)
-    ahead = max(CACHE_CELLS // len(stack), len(stack[0].table)) // block + 1
-    firsts = np.cumsum([0, *(len(one.table) for one in stack)])
-    epochs_left = [one.settings.epochs for one in stack]
-    waiting = [np.empty(0, dtype=np.intp) for _ in stack]
-    for first in range(0, blocks, ahead):
-        steps = min(ahead, blocks - first) * block
-        order = np.zeros((len(stack), steps), dtype=np.intp)
-        for i, one in enumerate(stack):
-            epochs = min(
-                epochs_left[i], max(0, math.ceil((steps - len(waiting[i])) / len(one.table)))
-            )
-            epochs_left[i] -= epochs
-            rows = np.tile(np.arange(firsts[i], firsts[i + 1]), (epochs, 1))
-            queue = np.append(waiting[i], one.generator.permuted(rows, axis=1))
-            order[i, : len(queue)], waiting[i] = queue[:steps], queue[steps:]
-        yield np.ascontiguousarray(order.reshape(len(stack), -1, block).swapaxes(0, 1))
-
-
-def _block_count(stack: Sequence[Training]) -> int:
-    return math.ceil(max(one.steps for one in stack) / stack[0].block)
-
-
-class _Schedule:
-    """The growth −ln(1 − h) of every step, for each ring of neurons around the winner.
-
-    A map's step and neuron have the entry `rings(winner) + origins` in their block's table.
-    """
-
-    def __init__(self, stack: Sequence[Training]) -> None:
-        grid, self._block, self._blocks = stack[0].grid, stack[0].block, _block_count(stack)
-        plans = [(one.steps, one.settings.learning_rate, one.settings.radius) for one in stack]
-        self._plans = list(dict.fromkeys(plans))  # the runs of an experiment share one
-        self._squared, self.rings = _rings(grid, max(radius for *_, radius in plans))
-        plan = np.array([self._plans.index(plan) for plan in plans])
-        step = plan[:, None, None] * self._block + np.arange(self._block)[:, None]
-        self.origins = np.repeat(step * len(self._squared), grid.size, axis=2)
-        self.maps = np.arange(len(stack))
-
-    def blocks(self) -> Iterator[Floats]:
-        """For each block, the table (plans, steps, rings)."""
-        steps, rate, radius = np.array(self._plans).T[..., None, None]
-        ahead = max(1, CACHE_CELLS // (2 * len(self._plans) * self._block * len(self._squared)))
-        for first in range(0, self._blocks, ahead):
-            step = np.arange(first * self._block, min(first + ahead, self._blocks) * self._block)
-            left = np.maximum(1 - step.reshape(-1, 1, self._block, 1) / steps, 0)
-            exponent = self._squared / np.maximum(2 * (radius * left) ** 2, 1e-9)
-            pull = np.exp(-np.minimum(exponent, FAINTEST_EXPONENT))
-            pull *= exponent < FAINTEST_EXPONENT
-            pull *= np.minimum(rate * left, STRONGEST_PULL)
-            yield from -np.log1p(-pull)
-
-
-def _rings(grid: Grid, radius: float) -> tuple[Floats, Callable[[Ints], Ints]]:
-    """The rings' squared distances, and a function from winners (...) to rings (..., neurons)."""
-    address, squared = grid.offsets()
-    out_of_reach = 2 * FAINTEST_EXPONENT * radius**2 + 1
-    rings, ring_at = np.unique(np.minimum(squared, out_of_reach), return_inverse=True)
-
-    def by_offset(winners: Ints) -> Ints:
-        return ring_at.take((address[winners] + len(squared) // 2)[..., None] - address)
-
-    if grid.size > PAIR_TABLE_NEURONS:
-        return rings, by_offset
-    pairs = by_offset(np.arange(grid.size))
-    return rings, lambda winners: pairs.take(winners, 0)
+def _orders(stack: Sequence[Training], block: int) -> Iterator[Ints]:
+    """Endless lots (blocks, maps, steps) of row numbers in the joined tables."""
+    length = block * math.ceil(min(STEPS_AHEAD, stack[-1].steps) / block)
+    shuffles = [shuffled_rows(len(m.table), m.settings.epochs, m.generator, length) for m in stack]
+    first_rows = np.cumsum([0, *(len(one.table) for one in stack[:-1])])[:, None]
+    for lots in zip(*shuffles, strict=True):
+        yield np.stack([lot.reshape(-1, block) for lot in lots], axis=1) + first_rows

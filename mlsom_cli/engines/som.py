@@ -7,9 +7,10 @@ import numpy as np
 
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.engines.arrays import Floats
-from mlsom_cli.engines.batch import train_batch
+from mlsom_cli.engines.batch import falling_radii, train_batch
 from mlsom_cli.engines.frame import fit_frame
 from mlsom_cli.engines.grid import Grid
+from mlsom_cli.engines.guides import principal_axes
 from mlsom_cli.engines.sequential import Training, train_sequential
 from mlsom_cli.errors import InputError
 
@@ -21,6 +22,7 @@ MAX_VALUE = 1e50  # squared distances must stay far from overflow
 
 JITTER = 1e-6  # of a feature's range; equal rows would make twin neurons that rounding tells apart
 PCA_ROWS = 2000
+PCA_AXES = 10
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def train_maps(
 ) -> list[Map]:
     """Train the i-th map on the i-th table (rows, features), together wherever that is quicker.
 
-    Each map needs a generator of its own, and then does not depend on the others.
+    Each map needs a generator of its own, and then depends on the others only by rounding.
     `starts` (neurons, features) take the place of the first weights that the settings ask for.
     """
     for table, one in zip(tables, settings, strict=True):
@@ -50,7 +52,7 @@ def train_maps(
         start = _first_weights(grid, table, one, generators[i]) if starts is None else starts[i]
         start = start + JITTER * ranges * generators[i].uniform(-1, 1, start.shape)
         if one.training == "batch":
-            weights[i] = train_batch(grid, table, start, one)
+            weights[i] = train_batch(grid, table, start, falling_radii(grid, one))
         else:
             frame = fit_frame(table, start, ranges, one.epochs * len(table))
             waiting[i] = Training(grid, table, start, frame, one, generators[i])
@@ -108,12 +110,10 @@ def _principal_plane(grid: Grid, table: Floats, generator: np.random.Generator) 
     rows = table[generator.choice(len(table), min(len(table), PCA_ROWS), replace=False)]
     centre = rows[0] + (rows - rows[0]).mean(axis=0, dtype=float)
     rows = rows - centre
-    # Subspace iteration, since a full decomposition of a wide table takes longer than training.
-    basis = generator.standard_normal((len(rows), 10))
-    for _ in range(6):
-        basis = np.linalg.qr(rows @ (rows.T @ basis)).Q
-    _, lengths, directions = np.linalg.svd(basis.T @ rows, full_matrices=False)
-    axes = (lengths[:, None] * directions)[:2] * np.any(rows, axis=0) / np.sqrt(len(rows))
+    # A few spare axes first, since a full decomposition of a wide table is slower than training.
+    basis = principal_axes(rows, PCA_AXES, generator)
+    _, lengths, directions = np.linalg.svd(rows @ basis, full_matrices=False)
+    axes = (lengths[:, None] * directions)[:2] @ basis.T * rows.any(axis=0) / np.sqrt(len(rows))
     places = grid.positions if grid.columns >= grid.rows else grid.positions[:, ::-1]
     places = (places - places.mean(axis=0)) / np.maximum(places.std(axis=0), 0.5)
     return np.asarray(centre + places[:, : len(axes)] @ axes)

@@ -45,7 +45,7 @@ def middle(points: Floats) -> Floats:
     They lose digits far from the origin, and one wild value would drag a mean there.
     """
     some = np.sort(points[:: len(points) // 100 + 1], axis=0)
-    return np.asarray(some[len(some) // 2], dtype=np.float64)
+    return np.asarray(some[len(some) // 2])
 
 
 def _remoteness(features: Floats, weights: Floats) -> Iterator[tuple[slice, Floats]]:

@@ -34,7 +34,8 @@ def new_rows(estimator: Any, X: Any) -> Iterator[Floats]:
     X = validate_data(
         estimator, X, accept_sparse="csr", dtype=(np.float64, np.float32), reset=False
     )
-    return (np.asarray(dense(X[rows]), dtype=np.float64) for rows in blocks(*X.shape, least=1024))
+    parts = blocks(X.shape[0], X.shape[1], least=256)
+    return (np.asarray(dense(X[part]), dtype=np.float64) for part in parts)
 
 
 def seed_from(random_state: Any) -> int:

@@ -158,7 +158,7 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
     def _scores(self, rows: Floats) -> Floats:
         # scikit-learn wants the probabilities of labels strictly between 0 and 1.
         margin = np.finfo(float).eps
-        return np.clip(np.asarray(self.model_.classify(rows).scores, float), margin, 1 - margin)
+        return np.asarray(self.model_.classify(rows).scores, dtype=float).clip(margin, 1 - margin)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -5,8 +5,7 @@ from numpy.random import default_rng
 from mlsom_cli.config.classifier import ClassifierSettings
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.engines.grid import Grid
-from mlsom_cli.engines.growing import enlarge, fit_growing, grow
-from mlsom_cli.engines.label_guide import label_guide
+from mlsom_cli.engines.growing import enlarge, fit_growing, grow, label_guide
 from mlsom_cli.engines.multilabel import TrainingRows
 from mlsom_cli.engines.som import Map
 
