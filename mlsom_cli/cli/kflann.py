@@ -133,16 +133,18 @@ def cluster(
 
 @app.command()
 def assign(
-    model: options.ModelFile, file: options.NewRowsFile, out: options.OutFile = None
+    model: options.ModelFile,
+    file: options.NewRowsFile,
+    out: options.OutFile = None,
+    assignments: options.Assignments = None,
 ) -> None:
     """Give new rows to the clusters of a saved model."""
     from mlsom_cli.cli import running
     from mlsom_cli.cli.console import note
-    from mlsom_cli.data.new_rows import read_new_rows
     from mlsom_cli.experiments.kflann.models import assign, load_model
 
     loaded = load_model(model)
-    chunks = read_new_rows(file, loaded.encoding.features, loaded.id_names)
+    chunks = running.new_rows(file, loaded, assignments)
     running.write_rows(assign(loaded, chunks, note), out, [model, file])
 
 
@@ -171,7 +173,7 @@ def tables(
     ignore: options.Ignore = None,
     assignments: options.Assignments = None,
     out: Annotated[Path, Option("--out", metavar="DIR", help="Where the tables go.")] = Path(
-        "results/paper/kflann"
+        "results/tables/kflann"
     ),
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

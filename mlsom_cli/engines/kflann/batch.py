@@ -5,6 +5,7 @@ import numpy as np
 from mlsom_cli.config.kflann import NetworkSettings
 from mlsom_cli.engines.arrays import Bools, Ints
 from mlsom_cli.engines.kflann.blocks import blocks
+from mlsom_cli.engines.kflann.epoch import with_ones
 from mlsom_cli.engines.kflann.matching import Matcher
 from mlsom_cli.engines.kflann.order import file_order, outermost_first
 from mlsom_cli.engines.kflann.table import Table
@@ -22,10 +23,13 @@ class Batch:
         count = len(members)
         self.rows = table.rows
         self.sizes = members.sum(axis=1)
-        self.points = table.points
-        self.columns = members[:, table.sources]  # (subsets, columns)
+        in_use = np.flatnonzero(members[:, table.sources].any(axis=0))
+        self.points = with_ones(table.points, in_use)  # (columns + 1, rows)
+        self.columns = members[:, table.sources[in_use]]  # (subsets, columns)
         if settings.order == "outermost":
-            self.precedence = outermost_first(table.outwardness, table.points, self.columns)
+            self.precedence = outermost_first(
+                table.outwardness, table.points, members[:, table.sources]
+            )
         else:
             self.precedence = file_order(count, table.rows)
 

@@ -18,11 +18,10 @@ class Space:
     """The columns that a block of subsets uses. Arrays over nodes are (nodes, subsets, ...)."""
 
     def __init__(self, points: Floats, members: Bools) -> None:
+        """`points` come from `with_ones`, and `members` is (subsets, columns)."""
         in_use = np.flatnonzero(members.any(axis=0))
-        # The row of ones adds a constant within a product, and counts a cluster's rows.
-        self._extended = np.empty((len(in_use) + 1, points.shape[1]), np.float32)
-        self._extended[-1] = 1
-        self._points = points.take(in_use, axis=0, out=self._extended[:-1], mode="clip")
+        self._extended = points if len(in_use) == members.shape[1] else with_ones(points, in_use)
+        self._points = self._extended[:-1]
         self._members = members.T[in_use].astype(np.float32)  # (columns, subsets)
         sizes = self._members.sum(axis=0) + 1
         self._ceiling = 5 * CENTRE**2 * sizes  # keeps every closeness well above 0
@@ -94,6 +93,14 @@ class Space:
             total, size = sums[:, *owner].astype(np.int64), sizes[owner].astype(np.int64)
             costs[part] = (points * (size * points - 2 * total)).sum(axis=0)
         return costs
+
+
+def with_ones(points: Floats, columns: Ints) -> Floats:
+    """These columns, then ones, which add a constant within a product and count a sum's rows."""
+    extended = np.empty((len(columns) + 1, points.shape[1]), np.float32)
+    points.take(columns, axis=0, out=extended[:-1], mode="clip")  # the other modes copy twice
+    extended[-1] = 1
+    return extended
 
 
 def exact_sums(values: Floats, belongs: Floats) -> Floats:

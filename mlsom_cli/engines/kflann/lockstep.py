@@ -80,8 +80,7 @@ class _Run:
     def __init__(self, batch: Batch, by_matches: bool, limit: int) -> None:
         count = len(batch.counts)
         self._batch, self._by_matches, self._limit = batch, by_matches, limit
-        in_use = batch.columns.any(axis=0)
-        self._norms = batch.columns[:, in_use].astype(np.float32) @ batch.points[in_use] ** 2
+        self._norms = batch.columns.astype(np.float32) @ np.square(batch.points[:-1])
         self._seeds = np.zeros(count, np.intp)  # nodes that were there when the epoch began
         self.labels = np.zeros((count, batch.rows), np.min_scalar_type(limit))
         self.epochs = np.zeros(count, np.intp)

@@ -10,29 +10,24 @@ import numpy as np
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
 from mlsom_cli.engines.kflann.blocks import blocks
 
+SPARE_BITS = 11  # that int64 has beyond the 52 in which float64 adds exactly
+
 
 @dataclass(frozen=True)
 class Outwardness:
-    """What each column adds to a row's distance from the mean.
+    """What each column adds to a row's distance from the mean."""
 
-    Sorting numbers is much faster than argsort, so a row's sort key carries its number in the low
-    bits. The distance gives up as many of its own as it must for float64 to add keys exactly.
-    """
-
-    keys: Floats  # (columns, rows), with the low bits clear
+    keys: Floats  # (columns, rows), rounded down so that float64 adds them exactly
     totals: Ints  # (columns, 1) of the points
-    rounded: bool
 
 
 def measure_outwardness(points: Floats) -> Outwardness:
     """From (columns, rows) whole numbers."""
-    rows = points.shape[1]
     totals = points.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.int64)
-    spreads = _spreads(points, totals, rows)
+    spreads = _spreads(points, totals, points.shape[1])
     spreads -= spreads.min(axis=1, keepdims=True)
-    lost_bits = max(0, int(spreads.max(axis=1).sum()).bit_length() + rows.bit_length() - 52)
-    spreads >>= lost_bits
-    return Outwardness(spreads * 2.0 ** rows.bit_length(), totals, lost_bits > 0)
+    spreads >>= max(0, int(spreads.max(axis=1).sum()).bit_length() - 52)
+    return Outwardness(spreads * 2.0**SPARE_BITS, totals)
 
 
 def file_order(subsets: int, rows: int) -> Ints:
@@ -52,9 +47,11 @@ def outermost_first(outwardness: Outwardness, points: Floats, members: Bools) ->
     for block in blocks(len(members), 4 * rows):
         in_use = members[block].any(axis=0)
         keys = (members[block, in_use] @ outwardness.keys[in_use]).astype(np.int64)
+        # Sorting numbers is much faster than argsort, so a key carries its row in its low bits.
+        keys &= -unit
         keys += np.arange(rows)
         keys.sort(axis=1)
-        doubt = unit * (1 + outwardness.rounded * members[block].sum(axis=1).max())
+        doubt = 2 * unit + (int(in_use.sum()) << SPARE_BITS)
         close = np.zeros(keys.shape, bool)
         np.less(keys[:, 1:] - keys[:, :-1], doubt, out=close[:, 1:])
         keys &= unit - 1
@@ -80,11 +77,12 @@ def _settle_close_rows(
     `close` marks the places that continue a run. A run of equal rows may stay as it is.
     """
     rows = points.shape[1]
-    in_use = np.flatnonzero(members.any(axis=0))[:, None]
+    in_use = members.any(axis=0)
+    points, totals, used = points[in_use], totals[in_use], members.T[in_use]
     order = innermost_first.reshape(-1)
 
     def values_at(places: Ints) -> Floats:
-        return np.asarray(points[in_use, order[places]] * members[places // rows, in_use])
+        return np.asarray(points.take(order[places], axis=1) * used.take(places // rows, axis=1))
 
     later = np.flatnonzero(close)
     differs = (values_at(later) != values_at(later - 1)).any(axis=0)
@@ -95,6 +93,6 @@ def _settle_close_rows(
     mixed = np.bincount(run, differs)[run] > 0
     places = np.sort(np.concatenate([later[mixed], later[mixed & begins] - 1]))
     values = values_at(places)
-    spread = _spreads(values, totals[in_use[:, 0]], rows).sum(axis=0)
+    spread = _spreads(values, totals, rows).sum(axis=0)
     runs = np.cumsum(~close.reshape(-1)[places])
     order[places] = order[places][np.lexsort((*-values[::-1], spread, runs))]

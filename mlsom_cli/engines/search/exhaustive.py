@@ -35,5 +35,8 @@ def list_subsets(limits: Limits, start: int, stop: int) -> Bools:
 def _counts(limits: Limits) -> dict[int, int]:
     """How many subsets there are with each number of free features."""
     kept, free = int(limits.kept.sum()), int(limits.free.sum())
-    sizes = range(limits.smallest - kept, limits.largest - kept + 1)
-    return {size: comb(free, size) for size in sizes}
+    fewest = limits.smallest - kept
+    counts = {fewest: comb(free, fewest)}
+    for size in range(fewest, limits.largest - kept):  # `comb` each time is slow on wide tables
+        counts[size + 1] = counts[size] * (free - size) // (size + 1)
+    return counts

@@ -6,10 +6,11 @@ import numpy as np
 
 from mlsom_cli.config.kflann import MAX_CLUSTERS, NetworkSettings, SearchSettings
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
-from mlsom_cli.engines.kflann.table import Table
+from mlsom_cli.engines.kflann.table import Table, make_table
 from mlsom_cli.engines.search.criteria import measure_variance
 from mlsom_cli.engines.search.scoring import Scorer
 from mlsom_cli.engines.search.screening import screen
+from mlsom_cli.engines.seeds import generator
 from mlsom_cli.errors import InputError
 
 MAX_FEATURES = 20_000
@@ -17,6 +18,7 @@ MOST_CANDIDATES = 1000  # when more features pass the screen, the strongest go o
 CONSOLATION = 40  # and when none passes
 MOST_AUTO_CLUSTERS = 12
 TRIALS = 16  # subsets on which each number of clusters is tried
+TRIAL_ROWS = 5000
 # Added to the unexplained variance, or with one or two features more clusters would always win.
 RESIDUE = 0.01
 
@@ -128,8 +130,19 @@ def _count_classes(classes: Ints) -> int:
     return count
 
 
+def _sample(table: Table) -> Table:
+    """Rows evenly spaced along an arbitrary direction, so that their order does not matter."""
+    direction = generator(0, 0, "sample").integers(2**20, size=len(table.points))
+    order = np.argsort(direction.astype(np.float64) @ table.points)
+    rows = order[np.linspace(0, table.rows - 1, TRIAL_ROWS).astype(np.intp)]
+    return make_table(table.points[:, rows].T.astype(np.float64), table.sources, "keep")
+
+
 def _choose_clusters(scorer: Scorer, features: Bools) -> int:
     """The number with the best Calinski-Harabasz index, on the features and on parts of them."""
+    if scorer.table.rows > TRIAL_ROWS:
+        sample = _sample(scorer.table)
+        scorer = replace(scorer, table=sample, variance=measure_variance(sample, features))
     rows = scorer.table.rows
     trials = np.tile(features, (min(TRIALS, int(features.sum())) + 1, 1))
     for at, trial in enumerate(trials[1:]):

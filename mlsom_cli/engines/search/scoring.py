@@ -13,6 +13,7 @@ from mlsom_cli.engines.kflann.table import Table
 from mlsom_cli.engines.search.criteria import Variance, error_rates
 
 BATCH_CELLS = 2**21  # subsets × rows that go through the engine together
+TALL_ROWS = 2**15  # from here, subsets go alone, and so carry only their own columns
 VIGILANCES = (0.9, 0.8, 0.7, 0.6, 0.5)  # tried beside 1 under `vigilance: auto`
 LAST = 10_000.0  # the cost of a subset that overflowed
 
@@ -100,5 +101,7 @@ class Scorer:
 
     def _score_at(self, members: Bools, slack: Ints) -> Scores:
         cells_each = max(self.table.rows, self.table.features, 32 * self.clusters, 128)
-        batches = blocks(len(members), cells_each, BATCH_CELLS)
+        batches = blocks(
+            len(members), cells_each, BATCH_CELLS if self.table.rows < TALL_ROWS else 0
+        )
         return join([self.judge(members[b], self.cluster(members[b], slack[b])) for b in batches])

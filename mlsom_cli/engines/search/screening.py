@@ -130,13 +130,24 @@ def _views(points: Floats, tail: float) -> Floats:
     The values are clipped by the share `tail` of the rows at each end.
     """
     views = np.empty((3, *points.shape), np.float32)
-    for at, column in enumerate(points):
-        values, places, counts = np.unique(column, return_inverse=True, return_counts=True)
-        below = np.cumsum(counts)
-        ranks = (below - (counts + len(column)) / 2)[places]
-        ends = values[np.searchsorted(below, [tail * len(column), (1 - tail) * len(column)])]
-        views[:, at] = _standardize(np.stack([ranks, np.abs(ranks), column.clip(*ends)]))
+    rows = points.shape[1]
+    for block in blocks(*points.shape):
+        order = points[block].argsort(axis=1)
+        ordered = np.take_along_axis(points[block], order, axis=1)
+        # Equal values share a rank: the rows below them, less the rows above.
+        centred = _rows_before(ordered) - _rows_before(ordered[:, ::-1])[:, ::-1]
+        ranks = np.empty(order.shape)
+        np.put_along_axis(ranks, order, centred, axis=1)
+        cut = int(tail * rows)
+        clipped = points[block].clip(ordered[:, [cut]], ordered[:, [rows - 1 - cut]])
+        views[:, block] = [_standardize(view) for view in (ranks, np.abs(ranks), clipped)]
     return views
+
+
+def _rows_before(ordered: Floats) -> Ints:
+    """For each place in sorted (columns, rows), where its run of equal values begins."""
+    begins = np.diff(ordered, axis=1, prepend=ordered[:, :1]) != 0
+    return np.maximum.accumulate(begins * np.arange(ordered.shape[1]), axis=1)
 
 
 def _standardize(columns: Floats) -> Floats:

@@ -79,7 +79,7 @@ class Search:
         tally = merge(tallies, problem.candidates.features, self._plan.listed)
         member, margin = _recommend(problem, tally.best)
         fit = fit_subset(problem.scorer, member)
-        return Selection(tally, path, fit, margin, _beats_luck(problem, fit))
+        return Selection(tally, path, fit, margin, _beats_luck(problem, fit, tally.count))
 
     def _run_exhaustive(self) -> None:
         plan, step = self._plan, self._task_size
@@ -144,14 +144,20 @@ def _recommend(problem: Problem, ranked: Scores) -> tuple[Bools, float]:
             ranked = trusted
     margin = min(_standard_error(problem.scorer, ranked.loss[0]), WIDEST_MARGIN)
     by_size = best_of_each_size(ranked)
-    return by_size.members[np.argmax(by_size.cost <= ranked.cost[0] + margin)], margin
+    as_good = by_size.members[by_size.cost <= ranked.cost[0] + margin]
+    # Without classes, a cut through one column is weak evidence, so two are preferred.
+    lone = problem.scorer.classes is None and len(as_good) > 1 and as_good[0].sum() == 1
+    return as_good[int(lone)], margin
 
 
-def _beats_luck(problem: Problem, fit: Fit) -> bool:
+def _beats_luck(problem: Problem, fit: Fit, scored: int) -> bool:
     if problem.scorer.classes is None:
         return bool(problem.relevant.any())
+    # A search that steers itself can be as lucky as one that tries everything. That bound is
+    # needlessly harsh where the screen has already found several features.
     size = int(fit.scores.sizes[0])
-    rivals = size * comb(problem.scorer.table.features, size)
+    screened = problem.scorer.search.screen and problem.relevant.sum() > 1
+    rivals = scored if screened else size * comb(problem.scorer.table.features, size)
     return beats_luck(fit.labels, problem.scorer.classes, rivals)
 
 

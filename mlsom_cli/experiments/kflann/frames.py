@@ -63,10 +63,14 @@ def summary_frame(fits: Mapping[str, Fit], dataset: Dataset, scorer: Scorer) -> 
     rates = {"error_rate": 100 * error, "balanced_error_rate": 100 * balanced}
     rates |= {"unexplained": 100 * loss} if scorer.classes is None else {}
     rows = [
-        {"subset": name}
-        | subsets_frame(fit.scores, dataset, scorer).iloc[0].to_dict()
-        | _agreement(fit.labels, scorer.classes)
-        | {"vigilance": fit.vigilance, "tolerance": fit.tolerance, "epochs": fit.epochs}
+        {
+            "subset": name,
+            **subsets_frame(fit.scores, dataset, scorer).iloc[0].to_dict(),
+            **_agreement(fit.labels, scorer.classes),
+            "vigilance": fit.vigilance,
+            "tolerance": fit.tolerance,
+            "epochs": fit.epochs,
+        }
         for name, fit in fits.items()
     ]
     one_cluster = np.zeros(scorer.table.rows, np.uint8)
@@ -146,4 +150,4 @@ def _as_read(feature: Feature, values: Floats) -> Any:
 
 def _words(words: tuple[str, ...], indices: Ints) -> Any:
     """Index −1 gives an empty cell."""
-    return np.array([*words, ""], object)[indices]
+    return pd.Categorical.from_codes(indices + 1, pd.Index(["", *words]))

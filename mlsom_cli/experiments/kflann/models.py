@@ -24,6 +24,8 @@ MODEL_KIND = "a kflann model"
 
 @dataclass(frozen=True)
 class SavedModel:
+    columns: tuple[str, ...]  # all of the training file's, to place those of a file with no header
+    label_names: tuple[str, ...]  # the target's, if there was one
     id_names: tuple[str, ...]
     encoding: Encoding  # of the chosen features alone, so new rows need no others
     network: Network
@@ -34,6 +36,7 @@ def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> SavedModel:
     member = fit.scores.members[0]
     features = tuple(compress(dataset.features, member))
     encoding = fit_encoding(features, dataset.values.compress(member, axis=1), "none")
+    targets = (dataset.target_name,) if dataset.target_name else ()
     names: tuple[str, ...] = ()
     if dataset.classes is not None:
         counts = count_classes(fit.labels[None], dataset.classes)[0]
@@ -42,7 +45,7 @@ def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> SavedModel:
             dataset.class_names[chosen] if row.any() else ""
             for chosen, row in zip(votes, counts, strict=True)
         )
-    return SavedModel(tuple(dataset.ids), encoding, fit.network, names)
+    return SavedModel(dataset.columns, targets, tuple(dataset.ids), encoding, fit.network, names)
 
 
 def load_model(path: Path) -> SavedModel:

@@ -1,8 +1,8 @@
 """The summary of `kflann cluster`."""
 
+from mlsom_cli.data.wording import counted
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.kflann.phrases import about_data, measures_table, named, rate
-from mlsom_cli.report.phrases import counted
 from mlsom_cli.storage.results import Result
 
 MOST_CLASS_COLUMNS = 6

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,29 @@ BEST_SUBSETS = 13
 FREQUENT_AMONG = 75
 SOURCE = "Published: doi 10.5815/ijitcs.2012.10.03. Errors are in per cent."
 _MEASURED = ["features", "clusters", "error_rate"]
+# For reading, in 80 columns. The CSV alone has the columns that are not here.
 _HEADINGS = {
     "dataset": "data set",
+    "rank": "rank",
+    "step": "step",
+    "search": "search",
+    "features": "features",
+    "clusters": "clusters",
     "error_rate": "error",
+    "published_clusters": "published K",
     "published_error_rate": "published error",
-    "halfway_features": "halfway",
+    "feature": "feature",
+    "name": "name",
+    "count": "count",
+    "out_of": "of",
+    "in_best_five": "best 5",
+    "published_claim": "published",
+    "bisect_adds": "bisect",
+    "bisect_error_rate": "error",
+    "halfway_adds": "halfway",
     "halfway_error_rate": "error",
-    "default_features": "defaults",
-    "default_error_rate": "error",
+    "published_adds": "published",
+    "default_error_rate": "defaults",
     "default_held_out_error_rate": "held out",
 }
 
@@ -75,13 +91,19 @@ def _frequencies(study: Study) -> pd.DataFrame:
 
 
 def _forward_paths(study: Study) -> pd.DataFrame:
-    columns = ["features", "error_rate"]
-    paths = [
-        study.by_protocol("forward").tables["path"][columns],
-        study.by_protocol("forward", "halfway").tables["path"][columns].add_prefix("halfway_"),
-        _published(study, "4")[["published_features", "published_error_rate"]],
-    ]
-    frame = pd.concat(paths, axis=1)
+    paths = {
+        "bisect": study.by_protocol("forward", "bisect").tables["path"],
+        "halfway": study.by_protocol("forward", "halfway").tables["path"],
+        "published": _published(study, "4").rename(columns=lambda name: name.split("_", 1)[1]),
+    }
+    parts = []
+    for name, path in paths.items():
+        held = [set(each.split()) for each in path["features"]]
+        adds = [" ".join(sorted(now - was, key=int)) for was, now in pairwise([set(), *held])]
+        parts.append(
+            path.assign(adds=adds)[["adds", "features", "error_rate"]].add_prefix(f"{name}_")
+        )
+    frame = pd.concat(parts, axis=1)
     frame.insert(0, "step", frame.index + 1)
     return frame
 
@@ -97,7 +119,9 @@ def _searches(study: Study) -> pd.DataFrame:
             {
                 "search": mode,
                 "published_error_rate": published.get(mode, np.nan),
-                **protocol[_MEASURED].to_dict(),
+                "protocol_features": protocol["features"],
+                "clusters": protocol["clusters"],
+                "error_rate": protocol["error_rate"],
                 "default_features": default["features"]["best"],
                 "default_error_rate": default["error_rate"]["best"],
                 "default_held_out_error_rate": held_out["recommended"],
@@ -111,10 +135,10 @@ def _exhibit(
 ) -> Exhibit:
     names = [study.dataset.name for study in studies]
     frame = pd.concat(map(part, studies), keys=names, names=["dataset"]).reset_index(0)
-    shown = frame.dropna(axis=1, how="all")
+    shown = frame[[name for name in frame if name in _HEADINGS]].dropna(axis=1, how="all")
     if len(studies) == 1:
         shown, title = shown.drop(columns="dataset"), f"{title}: {names[0]}"
-    header = [_HEADINGS.get(name, name.replace("_", " ")) for name in shown.columns]
+    header = [_HEADINGS[name] for name in shown.columns]
     rows = [
         [_cell(str(name), value) for name, value in row.items()] for row in shown.to_dict("records")
     ]
@@ -161,7 +185,7 @@ EXHIBITS: dict[str, tuple[tuple[str, ...], dict[str, Callable[[Sequence[Study]],
             "table4": partial(
                 _exhibit,
                 "Table 4. Paths of forward search",
-                "The first path tunes the tolerance as the config says, and the second by halfway.",
+                "The feature that each step adds, under either rule for tuning the tolerance.",
                 _forward_paths,
             )
         },
@@ -172,8 +196,8 @@ EXHIBITS: dict[str, tuple[tuple[str, ...], dict[str, Callable[[Sequence[Study]],
             "table5": partial(
                 _exhibit,
                 "Table 5. Exhaustive against forward search",
-                "The best subset under the config's protocol, and under our defaults. Held out is "
-                "the error of the defaults' whole search on rows that it did not see.",
+                "The best subset's error under the config's protocol, then our defaults. Held out "
+                "is the error of the defaults' whole search on rows that it did not see.",
                 _searches,
             )
         },

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from mlsom_cli.data.wording import counted
 from mlsom_cli.report.blocks import Table
-from mlsom_cli.report.phrases import counted
 
 TICK = "✓"
 MOST_TICK_COLUMNS = 13  # what fits in 80 columns

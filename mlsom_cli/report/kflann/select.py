@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from mlsom_cli.data.wording import counted
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.kflann import phrases
 from mlsom_cli.report.kflann.phrases import LOSS_WORDS, Row, rate
-from mlsom_cli.report.phrases import counted
 from mlsom_cli.storage.results import Result
 
 BEST_SHOWN = 10
@@ -175,6 +175,8 @@ def _about_holdout(result: Result) -> str:
         f"Recommended is the smallest subset within {rate(facts['margin'])} points of the best, "
         "which is within the noise. "
     )
+    if not facts["class_names"]:
+        note += "Without classes, it is a single feature only if no larger subset is as good. "
     if "holdout" not in result.tables:
         return f"{note}No rows were held out: add --holdout 5 to see how it does on new ones."
     if facts["test_file_rows"]:

@@ -1,0 +1,216 @@
+from dataclasses import replace
+from io import StringIO
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mlsom_cli.cli.console import show_summary
+from mlsom_cli.experiments.kflann.models import MODEL_KIND, load_model
+from mlsom_cli.report.kflann.cluster import summarize_cluster
+from mlsom_cli.report.kflann.select import summarize_select
+from mlsom_cli.shipped import shipped_folder
+from mlsom_cli.storage.archive import write_archive
+from mlsom_cli.storage.results import read_result
+
+WINE = pd.read_csv(shipped_folder("datasets") / "wine.csv")
+OWN = "--dataset own.csv --target class"
+
+
+def words(result):
+    return " ".join(result.stdout.split())
+
+
+def table(name, folder="out"):
+    return pd.read_csv(f"{folder}/{name}.csv", dtype={"features": str})
+
+
+@pytest.fixture
+def own(cli):
+    """A user's file: an id, a category, a number with gaps, noise, a constant, unknown classes."""
+    random = np.random.default_rng(0)
+    classes = np.arange(120) % 3
+    frame = pd.DataFrame(
+        {
+            "id": [f"00{row}" for row in range(120)],
+            "[red]zone": np.array(["north", "south", "west"])[
+                np.where(random.random(120) < 0.9, classes, 0)
+            ],
+            "=size": np.where(
+                np.arange(120) % 20, (4 * classes + random.normal(size=120)).round(2), np.nan
+            ),
+            "cluster": random.integers(100, size=120),
+            "constant": 1,
+            "class": np.where(np.arange(120) < 115, np.array(["10", "20", "30"])[classes], ""),
+        }
+    )
+    frame.to_csv("own.csv", index=False)
+    return frame
+
+
+def test_the_headline_command(cli):
+    shown = cli("kflann select --dataset wine --search exhaustive --out out")
+    assert max(map(len, shown.stdout.splitlines())) <= 80
+    assert "measured on the rows that chose the subset" in words(shown)
+    assert "With no clusters at all it is 60.11%" in words(shown)
+    subsets, holdout = table("subsets"), table("holdout")
+    assert ",".join(subsets) == "rank,features,names,size,clusters,error_rate,balanced_error_rate"
+    assert ",".join(holdout).startswith(
+        "fold,features,train_error_rate,error_rate,all_features_error_rate"
+    )
+    assert len(subsets) == 8191 and len(holdout) == 5
+    assert holdout["train_error_rate"].mean() < holdout["error_rate"].mean() < 6
+    fall = 100 * 2 / 3 - subsets["balanced_error_rate"][subsets["size"] == 13].item()
+    assert table("features")["shapley"].sum() == pytest.approx(fall)
+    chosen = table("summary")["names"][0].split(", ")
+    pd.testing.assert_frame_equal(
+        table("selected").drop(columns="cluster"), WINE[[*chosen, "class"]], check_dtype=False
+    )
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "--config wine.yaml",
+        "--dataset wine --set kflann.vigilance=auto",
+        "--dataset wine --no-target --clusters 3",
+    ],
+)
+def test_cluster_agrees_with_the_search(cli, data):
+    cli(f"kflann select {data} --max-features 3 --holdout 0 --out out")
+    for _, row in table("subsets").iloc[[0, 100, 376]].iterrows():
+        features = row["features"].replace(" ", ",")
+        cli(f"kflann cluster {data} --features {features} --out one --overwrite")
+        pd.testing.assert_series_equal(
+            table("subsets", "one").iloc[0][1:], row[1:], check_names=False
+        )
+
+
+def test_the_papers_config(cli):
+    cli("kflann select --config wine.yaml --holdout 0 --out out")
+    assert (table("subsets")["error_rate"] * 1.78).round().sum() == 296363
+
+
+@pytest.mark.parametrize("target", ["--target class", "--no-target --ignore class"])
+def test_shuffling_the_rows_changes_nothing(cli, target):
+    for name, frame in [("plain", WINE), ("shuffled", WINE.sample(frac=1, random_state=0))]:
+        frame.iloc[:, 4:].to_csv(f"{name}.csv", index=False)
+        cli(f"kflann select --dataset {name}.csv {target} --out {name}")
+    for name in ("subsets", "features", "holdout", "summary"):
+        assert Path(f"plain/{name}.csv").read_bytes() == Path(f"shuffled/{name}.csv").read_bytes()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_with_shuffled_classes_nothing_is_found(cli, seed):
+    shuffled = np.random.default_rng(seed).permutation(WINE["class"])
+    WINE.assign(**{"class": shuffled}).to_csv("own.csv", index=False)
+    assert "Nothing was found" in words(cli(f"kflann select {OWN} --search floating --out out"))
+    assert table("holdout")["balanced_error_rate"].mean() == pytest.approx(66.7, abs=10)
+    assert "Nothing was found" in words(cli(f"kflann select {OWN} --holdout 0"))
+
+
+def test_a_users_file_from_selecting_to_assigning(cli, own):
+    shown = cli(f"kflann select {OWN} --keep 1,=size --min-features 3 --save model.npz --out out")
+    assert "[red]zone" in shown.stdout and "Rows without a class (5)" in shown.stdout
+    assert table("subsets")["features"].tolist() == ["1 2 3"]  # a category is one; no constant
+    selected = pd.read_csv("out/selected.csv", dtype={"id": str})
+    assert list(selected) == ["id", "[red]zone", "'=size", "cluster", "class", "cluster_"]
+    assert selected.iloc[:, :4].to_csv(header=False) == own.iloc[:, :4].to_csv(header=False)
+
+    new = own[["cluster", "=size", "id", "[red]zone"]].iloc[::-1]
+    pd.concat([new, new.head(1).assign(**{"[red]zone": "east"})]).to_csv("new.csv", index=False)
+    assigned = pd.read_csv(StringIO(cli("kflann assign model.npz new.csv").stdout), dtype=str)
+    assert list(assigned) == ["id", "cluster", "matched", "class"]
+    assert assigned["id"][:120].tolist() == new["id"].tolist()
+    assert assigned["cluster"][:120].astype(int).tolist() == selected["cluster_"][::-1].tolist()
+    assert set(assigned["class"]) == {"10", "20", "30"}
+
+    new.drop(columns="=size").to_csv("new.csv", index=False)
+    assert "=size" in cli("kflann assign model.npz new.csv", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"select {OWN}",
+        "select --dataset own.csv --no-target --search genetic",
+        "select --dataset wine --search backward --holdout 0",
+        f"cluster {OWN}",
+        "cluster --dataset iris --no-target --features 1",
+    ],
+)
+def test_the_folder_gives_the_same_summary_and_repeats_the_run(cli, own, capsys, command):
+    shown = cli(f"kflann {command} --out out")
+    result = read_result(Path("out")).result
+    show_summary({"select": summarize_select, "cluster": summarize_cluster}[result.kind](result))
+    assert capsys.readouterr().out == shown.stdout
+    assert cli(f"kflann {result.kind} --config out/config.yaml --out again").stdout == shown.stdout
+
+
+def test_held_out_rows_have_no_say_in_the_search(cli):
+    train, test = WINE.iloc[::2], WINE.iloc[1::2]
+    train.to_csv("own.csv", index=False)
+    test.assign(proline=1e5, **{"class": test["class"].to_numpy()[::-1]}).to_csv(
+        "test.csv", index=False
+    )
+    cli(f"kflann select {OWN} --search forward --holdout 0 --out alone")
+    cli(f"kflann select {OWN} --search forward --set dataset.test=test.csv --out out")
+    fold, alone = table("holdout").iloc[0], table("summary", "alone").iloc[0]
+    assert (fold["features"], fold["train_error_rate"]) == (alone["features"], alone["error_rate"])
+
+
+def test_groups_stay_on_one_side(cli):
+    # Each group has a class of its own, so a group that is held out can only be wrong.
+    groups = np.arange(60) % 4
+    pd.DataFrame({"x": groups + np.arange(60) / 600, "g": groups, "class": groups}).to_csv(
+        "own.csv", index=False
+    )
+    cli(f"kflann select {OWN} --set dataset.group=g --out out")
+    assert table("holdout")["error_rate"].tolist() == [100] * 4
+
+
+def test_remarks_on_isolated_values_and_overflow(cli):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(300, 8))).add_prefix("bit")
+    frame.assign(x=[1e6, *range(299)], **{"class": frame["bit0"]}).to_csv("own.csv", index=False)
+    strict = f"{OWN} --set kflann.vigilance=1"
+    shown = words(cli(f"kflann select {strict} --holdout 0 --out out"))
+    assert "pulled in to the rest: 1 in x" in shown and "A lower vigilance helps" in shown
+    assert table("subsets")["clusters"].iloc[[0, -1]].tolist() == [2, 33]
+    assert "A lower vigilance helps" in cli(f"kflann cluster {strict}", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("select --dataset wine --search exaustive", "Did you mean 'exhaustive'"),
+        ("select --dataset wine --set kflann.vigilance=0", "kflann.vigilance"),
+        ("select --dataset wine --set kflann.vigilence=1", "Did you mean 'kflann.vigilance'"),
+        ("select --dataset wine --holdout 1", "search.holdout"),
+        ("select --dataset wine --min-features 14", "only 13 vary"),
+        ("select --dataset wine --keep 1,2,3 --max-features 2", "need at least 3"),
+        ("select --dataset wine --keep alcohl", "Did you mean 'alcohol'"),
+        ("select --dataset wine --set search.max_subsets=100", "8,191 subsets"),
+        ("select --dataset wien", "wine"),
+        ("select --dataset own.csv", "--target"),
+        ("cluster --dataset iris --features 0", "from 1 to 4"),
+        ("cluster --dataset iris --features 5", "from 1 to 4"),
+        ("cluster --dataset iris --clusters 0", "kflann.clusters"),
+        (f"cluster {OWN} --save own.csv", "is an input"),
+        ("assign own.csv own.csv", "not a kflann model"),
+    ],
+)
+def test_bad_input(cli, own, command, message):
+    assert message in cli(f"kflann {command}", code=2).stderr
+    assert not Path("results").exists()
+
+
+def test_a_model_whose_parts_do_not_fit_is_refused(cli, own):
+    cli(f"kflann cluster {OWN} --save model.npz")
+    model = load_model(Path("model.npz"))
+    for network in (
+        replace(model.network, reach=np.ones(9)),
+        replace(model.network, sources=np.array([10**12])),
+    ):
+        write_archive(Path("model.npz"), MODEL_KIND, replace(model, network=network))
+        assert "damaged" in cli("kflann assign model.npz own.csv", code=2).stderr
