@@ -15,17 +15,30 @@ from mlsom_cli.engines.members import Member, View, fit_member
 class Stage:
     """The recipe for one map of a chain."""
 
-    side: int
+    side: int  # for USUAL_ROWS
+    growth: float  # with more rows, the side grows by this power of their number
+    reach: float = 1000  # of a neuron's activity; see `fit_member`
     trend_share: float = 0.0  # of the view's variance that comes from the trend's estimates
     sharpens: bool = False  # whether its sensitivity to the columns sets the next map's stretch
 
+    def side_for(self, rows: int) -> int:
+        grown = round(self.side * max(rows / USUAL_ROWS, 1) ** self.growth)
+        return max(2, min(grown, LONGEST_SIDE, math.isqrt(rows // ROWS_PER_NEURON)))
 
-STAGES = (Stage(12, sharpens=True), Stage(18, sharpens=True), Stage(14), Stage(8, trend_share=0.8))
-ROWS_PER_NEURON = 2  # at least; fewer rows get smaller maps
+
+STAGES = (
+    Stage(20, growth=0.4, reach=2, sharpens=True),
+    Stage(12, growth=0.1, sharpens=True),
+    Stage(14, growth=0.2, reach=4),
+    Stage(8, growth=0.2, trend_share=0.8),
+)
+USUAL_ROWS = 1400
+ROWS_PER_NEURON = 2  # at least, so few rows get smaller maps
+LONGEST_SIDE = 64
 TREND_COLUMNS = 4096
 MAP_COLUMNS = 256
 TREND_AXES = 32
-FIRST_POWER = 0.125
+FIRST_POWER = 0.125  # of the relevance: mild, since a column may matter only with another
 
 
 @dataclass(frozen=True)
@@ -71,8 +84,8 @@ def fit_chain(
         stretch = _to_variance(stretch, variances @ stretch**2, 1)
         projection = _projection(table, trend, stage.trend_share, generator)
         view = View(stretch * math.sqrt(1 - stage.trend_share), projection)
-        side = max(2, min(stage.side, math.isqrt(len(table) // ROWS_PER_NEURON)))
-        members.append(fit_member(view, side, table, labels, targets, generator))
+        side = stage.side_for(len(table))
+        members.append(fit_member(view, side, stage.reach, table, labels, targets, generator))
         if stage.sharpens:
             sensitivity = members[-1].sensitivity(table, generator)
             stretch = np.sqrt(sensitivity / (sensitivity.mean() + TINY) + 1e-4)

@@ -3,11 +3,11 @@
 An opinion (rows, labels) says how far each label's chance lies above that label's mean.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from mlsom_cli.config.som import SomSettings
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
 from mlsom_cli.engines.batch import train_batch
 from mlsom_cli.engines.grid import Grid
@@ -15,11 +15,13 @@ from mlsom_cli.engines.guides import principal_axes
 from mlsom_cli.engines.som import Map
 from mlsom_cli.engines.voting import Tally, count_votes
 
-RADII = (0.7, 0.35)  # one batch epoch at each; the first weights are already in order
-VOTE_RADIUS = 0.55
+RADII = (0.6, 0.3)  # one batch epoch at each; the first weights are already in order
+VOTE_RADIUS = 0.45
 DOUBT = 0.5  # rows of average labels in every pool
-ROUGHNESS_PENALTY = 0.15
+ROUGHNESS_PENALTY = 0.1
 GRADIENT_ROWS = 1000
+MOST_VOTERS = 700
+BLOCK_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -44,37 +46,38 @@ class Member:
     map: Map
     tally: Tally
     pooled: Floats  # (neurons, labels) the opinion of the rows won by a neuron and around it
-    votes: Floats  # (neurons, labels) what a neuron adds to the opinion for each unit of activity
+    width: float  # the squared distance at which a neuron is half active
+    stride: int  # every so many neurons one is a voter: all of them, unless the map is large
+    votes: Floats  # (voters, labels) what each adds to the opinion for a unit of activity
     baseline: Floats  # (labels,) the votes' sum for the average training row
 
     def opinions(self, table: Floats) -> tuple[Floats, Floats]:
-        """That of the winner's pool, and that of all neurons by their nearness to the row."""
-        activity = _activity(self.view.apply(table), self.map.weights)
-        smooth = activity @ self.votes - self.baseline
-        return self.pooled[self._most_active(activity)], smooth
+        """That of the winner's pool, and that of all voters by their nearness to the row."""
+        winners, distances = self._survey(table)
+        return self.pooled[winners], _activity(distances, self.width) @ self.votes - self.baseline
 
     def winners(self, table: Floats) -> Ints:
         """(rows,): the nearest neuron that has labelled rows."""
-        return self._most_active(_activity(self.view.apply(table), self.map.weights))
+        return self._survey(table)[0]
 
     def sensitivity(self, table: Floats, generator: np.random.Generator) -> Floats:
         """For each stretched column, the mean squared slope of the smooth opinion along it."""
-        points = self.view.apply(table[:GRADIENT_ROWS])
+        points, voters = self.view.apply(table[:GRADIENT_ROWS]), self.map.weights[:: self.stride]
         # Adding the labels with random signs gives the sum of their squared slopes, on average.
-        signs = generator.choice(np.array([-1, 1], np.float32), (len(points), self.votes.shape[1]))
-        pulls = _activity(points, self.map.weights) ** 2 * (signs @ self.votes.T)
-        slopes = pulls @ self.map.weights - pulls.sum(axis=1, keepdims=True) * points
+        signs = generator.choice(np.array([-1, 1], np.float32), (len(points), len(self.baseline)))
+        pulls = _activity(_distances(points, voters), self.width) ** 2 * (signs @ self.votes.T)
+        slopes = pulls @ voters - pulls.sum(axis=1, keepdims=True) * points
         stretch = self.view.stretch
         return np.asarray((slopes**2).mean(axis=0)[: len(stretch)] * stretch**2)
 
-    def _most_active(self, activity: Floats) -> Ints:
-        activity *= (self.tally.rows > 0).astype(activity.dtype)
-        return np.asarray(activity.argmax(axis=1))
+    def _survey(self, table: Floats) -> tuple[Ints, Floats]:
+        return _survey(self.view.apply(table), self.map.weights, self.stride, self.tally.rows == 0)
 
 
 def fit_member(
     view: View,
     side: int,
+    reach: float,
     table: Floats,
     labels: Bools,
     targets: Floats,
@@ -82,19 +85,21 @@ def fit_member(
 ) -> Member:
     """Train a square map on all rows of `table`, of which the first have `labels`.
 
-    `targets` are those labels less their means.
+    `targets` are those labels less their means. The activity's width is `reach` times the mean
+    squared distance from a row to its nearest voter, but no more than the view's variance of 1.
     """
     grid, points = Grid(side, side), view.apply(table)
-    weights = train_batch(
-        grid, points, _ordered_rows(points, side, generator), SomSettings(epochs=4, radius=0.35)
-    )
-    weights = weights.astype(np.float32)
-    activity = _activity(points[: len(labels)], weights)
-    tally = count_votes(activity.argmax(axis=1), labels, grid.size)
+    weights = train_batch(grid, points, _ordered_rows(points, side, generator), RADII)
+    points, stride = points[: len(labels)], math.ceil(grid.size / MOST_VOTERS)
+    winners, distances = _survey(points, weights, stride, np.zeros(grid.size, dtype=bool))
+    tally = count_votes(winners, labels, grid.size)
+    width = float(np.clip(reach * distances.min(axis=1).mean(), 1e-3, 1))
+    activity = _activity(distances, width)
     usual = activity.mean(axis=0)
     activity -= usual
-    votes = _fit_votes(activity, targets, weights)
-    return Member(view, Map(grid, weights), tally, _pool(grid, tally), votes, usual @ votes)
+    votes = _fit_votes(activity, targets, weights[::stride], width)
+    pooled = _pool(grid, tally)
+    return Member(view, Map(grid, weights), tally, pooled, width, stride, votes, usual @ votes)
 
 
 def _ordered_rows(points: Floats, side: int, generator: np.random.Generator) -> Floats:
@@ -109,13 +114,33 @@ def _ordered_rows(points: Floats, side: int, generator: np.random.Generator) -> 
     return rows[np.take_along_axis(down, across, axis=1).ravel()]
 
 
-def _activity(points: Floats, weights: Floats) -> Floats:
-    """(rows, neurons): 1 / (1 + d²), with d the distance from a row to a neuron."""
+def _survey(points: Floats, weights: Floats, stride: int, barred: Bools) -> tuple[Ints, Floats]:
+    """Each row's winner, and its squared distances (rows, voters)."""
+    winners = np.empty(len(points), dtype=np.intp)
+    to_voters = np.empty((len(points), len(weights[::stride])), dtype=points.dtype)
+    handicap = np.where(barred, np.inf, 0).astype(points.dtype)
+    for start in range(0, len(points), BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        distances = _distances(points[block], weights)
+        to_voters[block] = distances[:, ::stride]
+        distances += handicap
+        winners[block] = distances.argmin(axis=1)
+    return winners, to_voters
+
+
+def _distances(points: Floats, weights: Floats) -> Floats:
+    """(rows, neurons), squared."""
     weights = weights.astype(points.dtype, copy=False)
-    activity = points @ (-2 * weights.T)
-    activity += 1 + np.vecdot(weights, weights)
-    activity += np.vecdot(points, points)[:, None]
-    return np.divide(1, activity, out=activity)
+    distances = points @ (-2 * weights.T)
+    distances += np.vecdot(weights, weights)
+    distances += np.vecdot(points, points)[:, None]
+    return distances
+
+
+def _activity(distances: Floats, width: float) -> Floats:
+    """1 / (1 + d²/width), written over the squared distances."""
+    distances += width
+    return np.divide(width, distances, out=distances)
 
 
 def _pool(grid: Grid, tally: Tally) -> Floats:
@@ -125,10 +150,10 @@ def _pool(grid: Grid, tally: Tally) -> Floats:
     return np.asarray(sums[:, :-1] / (sums[:, -1:] + DOUBT), dtype=np.float32)
 
 
-def _fit_votes(activity: Floats, targets: Floats, weights: Floats) -> Floats:
+def _fit_votes(activity: Floats, targets: Floats, voters: Floats, width: float) -> Floats:
     """Kernel ridge regression with the neurons as its only centres."""
     system = (activity.T @ activity).astype(float)
     rounding = 1e-3 + 2e-7 * system.trace()  # twin neurons would make the system singular
-    system += ROUGHNESS_PENALTY * _activity(weights, weights)
+    system += ROUGHNESS_PENALTY * _activity(_distances(voters, voters), width)
     system.flat[:: len(system) + 1] += rounding
     return np.linalg.solve(system, activity.T @ targets).astype(np.float32)
