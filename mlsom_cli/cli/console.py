@@ -6,13 +6,17 @@ import textwrap
 from collections.abc import Iterable
 
 from rich import box
+from rich.cells import cell_len
+from rich.columns import Columns
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from mlsom_cli.report.blocks import Block, Summary, Table, Text
+from mlsom_cli.report.blocks import Block, Mosaic, Summary, Table, Text
+from mlsom_cli.report.palette import tint
 
 PROSE_WIDTH = 100
+LEAST_NAMED_CELL = 8  # characters; a narrower cell of a map has only its label's letter
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -32,6 +36,8 @@ def show(blocks: Iterable[Block]) -> None:
             console.line()
         if isinstance(block, Table):
             _show_table(console, block)
+        elif isinstance(block, Mosaic):
+            _show_mosaic(console, block)
         else:
             _show_prose(console, block.text)
 
@@ -61,6 +67,45 @@ def _show_table(console: Console, table: Table) -> None:
     wide = console if console.is_terminal else Console(width=100_000, file=console.file)
     wide.print(grid)
     _show_prose(console, table.note, "dim")
+
+
+def _show_mosaic(console: Console, mosaic: Mosaic) -> None:
+    """Cells bear their names if these fit, and otherwise letters that a key explains."""
+    names = [_one_line(name) for name in mosaic.names]
+    columns = len(mosaic.cells[0]) + mosaic.staggered / 2
+    room = int(min(console.width, PROSE_WIDTH) / columns)  # with the gap to the next cell
+    longest = max(map(cell_len, names), default=1)
+    keyed = longest >= room
+    size, gap = min(longest + 2, room - 1), " "
+    if keyed and room > LEAST_NAMED_CELL:
+        names = [f"{mosaic.letter(at)} {name}" for at, name in enumerate(names)]
+    elif keyed:
+        names = [mosaic.letter(at) for at in range(len(names))]
+        size, gap = 3 if room >= 3 else 2, ""
+
+    _show_prose(console, mosaic.title, "bold")
+    for at, cells in enumerate(mosaic.cells):
+        indent = " " * ((size + len(gap)) // 2 * (mosaic.staggered and at % 2))
+        tiles = (
+            _tile(cell if isinstance(cell, str) else names[cell], cell, size) for cell in cells
+        )
+        console.print(RichText(indent) + RichText(gap).join(tiles), soft_wrap=True)
+    if keyed:
+        key = enumerate(mosaic.key.items())
+        entries = [_tile(letter, at, 3) + f" {_one_line(name)}" for at, (letter, name) in key]
+        console.print(Columns(entries, padding=(0, 2)))
+    _show_prose(console, mosaic.note, "dim")
+
+
+def _tile(text: str, cell: int | str, size: int) -> RichText:
+    tile = RichText(text, overflow="crop")
+    tile.align("center", size)
+    tile.stylize("dim" if isinstance(cell, str) else f"#000000 on {tint(cell)}")
+    return tile
+
+
+def _one_line(name: str) -> str:
+    return " ".join(_printable(name).split())
 
 
 def _printable(text: str) -> str:

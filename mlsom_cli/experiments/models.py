@@ -14,13 +14,18 @@ from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoding import Encoding
 from mlsom_cli.data.limits import blocks
 from mlsom_cli.data.new_rows import NewRows
+from mlsom_cli.engines.arrays import Floats
 from mlsom_cli.engines.decisions import Decision
+from mlsom_cli.engines.ensemble import Ensemble
 from mlsom_cli.engines.multilabel import Classifier, TrainingRows
+from mlsom_cli.engines.survey import Survey, take_survey
 from mlsom_cli.errors import InputError
 from mlsom_cli.estimators.fitting import Fitted
 from mlsom_cli.estimators.methods import METHODS, Fitting
+from mlsom_cli.experiments.map_view import profile_member
 from mlsom_cli.storage.archive import damaged, read_archive
 from mlsom_cli.storage.records import from_record
+from mlsom_cli.storage.results import Result
 
 MODEL_KIND = "an mlsom model"
 
@@ -34,6 +39,8 @@ class SavedModel:
     encoding: Encoding
     classifier: Any  # the method's `stored_as`, or a Refit; as a record when read from a file
     override: Decision | None
+    survey: Survey
+    profile: Floats | None  # of an ensemble: see `profile_member`
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,10 @@ def pack_model(
     if METHODS[method].stored_as is None:
         classifier = Refit(fitting.training, fitting.setup.baselines, fitting.setup.split.seed)
     names = dataset.label_names, tuple(dataset.ids), dataset.columns
-    return SavedModel(method, *names, encoding, classifier, fitted.override)
+    features = fitting.training.features
+    profile = profile_member(classifier, features) if isinstance(classifier, Ensemble) else None
+    survey = take_survey(features)
+    return SavedModel(method, *names, encoding, classifier, fitted.override, survey, profile)
 
 
 def unpack_model(model: SavedModel) -> SavedModel:
@@ -70,6 +80,16 @@ def unpack_model(model: SavedModel) -> SavedModel:
     return replace(model, classifier=classifier)
 
 
+def first_model(result: Result) -> SavedModel | None:
+    """The first run's model, if `train` kept one. The result may be fresh, or read from disk."""
+    if "model" not in result.archives:
+        return None
+    model = result.archives["model"].value
+    if isinstance(model, dict):
+        model = from_record(SavedModel, model)
+    return unpack_model(model) if isinstance(model.classifier, dict) else model
+
+
 def load_model(path: Path) -> SavedModel:
     stored = read_archive(path, MODEL_KIND, SavedModel)
     try:
@@ -77,6 +97,7 @@ def load_model(path: Path) -> SavedModel:
         # One trial row shows whether the arrays fit together.
         blank = model.encoding.apply(np.full((1, len(model.encoding.features)), np.nan))
         trial = Fitted(model.classifier, model.override).classify(blank)
+        model.survey.distance(blank[0])
     except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError):
         raise damaged(path, MODEL_KIND) from None
     if trial.labels.shape != (1, len(model.label_names)):

@@ -5,6 +5,7 @@ All of it is plain text, never markup: each medium escapes it in its own way.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,27 @@ class Table:
     strong: Collection[tuple[int, int]] = ()  # (row, column) of the cells to stress
 
 
-Block = Text | Table
+@dataclass(frozen=True)
+class Mosaic:
+    """A map: rows of cells, each of which has a name or a mark."""
+
+    title: str
+    cells: Sequence[Sequence[int | str]]  # an index into `names`, or a mark of one character
+    names: Sequence[str]  # the most widespread first
+    staggered: bool  # whether the odd rows sit half a cell to the right
+    note: str
+
+    @property
+    def key(self) -> dict[str, str]:
+        """Letters for the names, where a cell has no room for more."""
+        key = dict(zip(ascii_uppercase, self.names, strict=False))
+        return key | ({"+": "others"} if len(self.names) > len(key) else {})
+
+    def letter(self, cell: int | str) -> str:
+        return cell if isinstance(cell, str) else ascii_uppercase[cell : cell + 1] or "+"
+
+
+Block = Text | Table | Mosaic
 
 
 @dataclass(frozen=True)

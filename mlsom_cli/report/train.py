@@ -4,39 +4,49 @@ from collections import Counter
 
 import pandas as pd
 
+from mlsom_cli.experiments.map_view import view_map
+from mlsom_cli.experiments.models import first_model
 from mlsom_cli.report import phrases
-from mlsom_cli.report.blocks import Block, Summary, Table, Text
+from mlsom_cli.report.blocks import Block, Mosaic, Summary, Table, Text
+from mlsom_cli.report.mosaic import make_mosaic
 from mlsom_cli.report.phrases import MAIN_MEASURES, MORE_MEASURES, score
 from mlsom_cli.storage.results import Result
 
 SHOWN_LABELS = 15
 
 
-def summarize_train(result: Result) -> Summary:
+def summarize_train(result: Result, shown_labels: int = SHOWN_LABELS) -> Summary:
     summary, runs = result.tables["summary"], result.tables["runs"]
     note = "Computed for each test row and averaged; ± is the standard deviation over the runs."
     blocks: list[Block] = [
         phrases.protocol(result.facts["datasets"][0]),
         phrases.measures_table("Test scores", summary, MAIN_MEASURES, note),
         phrases.measures_table("Further measures", summary, MORE_MEASURES),
-        _labels(result.tables["labels"]),
+        _labels(result.tables["labels"], shown_labels),
+        *_map(result),
         *_choices(runs[runs["method"] == summary["method"].iloc[0]], result),
         *phrases.twins(summary, runs),
     ]
     return Summary(_finding(summary), blocks)
 
 
-def _labels(labels: pd.DataFrame) -> Table:
+def _labels(labels: pd.DataFrame, most: int) -> Table:
     shown = labels
     note = "Over the test rows of all runs together."
-    if len(labels) > SHOWN_LABELS:
-        shown = labels.nlargest(SHOWN_LABELS, "rows")
+    if len(labels) > most:
+        shown = labels.nlargest(most, "rows")
         note += f" These are the most frequent of {len(labels):,} labels; labels.csv has all."
     rows = [
         [row["label"], f"{row['rows']:,}", *(score(row[name]) for name in MAIN_MEASURES)]
         for row in shown.to_dict("records")
     ]
     return Table("Each label", ["label", "rows", "precision", "recall", "F1"], rows, note)
+
+
+def _map(result: Result) -> list[Mosaic]:
+    model = first_model(result)
+    view = view_map(model.classifier, model.profile) if model else None
+    return [make_mosaic(view, model.label_names)] if model and view else []
 
 
 def _choices(runs: pd.DataFrame, result: Result) -> list[Text]:
