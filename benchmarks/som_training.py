@@ -60,7 +60,11 @@ def minisom(table, som, seed):
     # None of the radius schedules that MiniSom offers by name falls to zero, as ours does.
     peer._sigma_decay_function = lambda radius, step, steps: radius * (1 - step / steps)
     peer.random_weights_init(table)
-    peer.train(table, som.epochs * len(table), random_order=True)
+    # The loop of `MiniSom.train`, in the order of our definition: every row once an epoch.
+    random = np.random.default_rng(seed)
+    order = np.concatenate([random.permutation(len(table)) for _ in range(som.epochs)])
+    for step, row in enumerate(order):
+        peer.update(table[row], peer.winner(table[row]), step, len(order))
     return peer.get_weights()
 
 
@@ -96,7 +100,7 @@ def quantization_error(tables, som, maps):
     return np.mean([map_errors(grid, w.reshape(grid.size, -1), table)[0] for w, table in pairs])
 
 
-def contest(work, peer, ours, tables, som, required, aim=None, rounds=3):
+def contest(work, peer, ours, tables, som, required, aim, rounds):
     peer_seconds, our_seconds, *maps = race(
         partial(PEERS[peer], tables, som), partial(ours, tables, som), rounds
     )
@@ -112,9 +116,9 @@ def run():
         warm_up(sets["flags"][:1], SomSettings(epochs=1))
     for name, tables in sets.items():
         work, som = f"Ten trainings, {name}", SomSettings(learning_rate=PAPER_RATES[name])
-        yield contest(work, "MiniSom", stacked, tables, som, 20, 40, rounds=1)
-        rounds = 1 if name == "genbase" else 3
-        yield contest(work, "numbasom", stacked, tables, som, 1, 2, rounds)
+        long = name in ("yeast", "genbase")  # a peer takes tens of seconds for these
+        yield contest(work, "MiniSom", stacked, tables, som, 20, 40, rounds=1 if long else 2)
+        yield contest(work, "numbasom", stacked, tables, som, 1, 2, rounds=2 if long else 5)
     for name, side in [("emotions", 5), ("yeast", 5), ("emotions", 20)]:
         work, som = f"One `SOM.fit`, {name}, {side}×{side}", SomSettings(side, side)
         yield contest(work, "MiniSom", estimator, sets[name][:1], som, 8, 20, rounds=2)

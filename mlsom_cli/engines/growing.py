@@ -22,6 +22,7 @@ from mlsom_cli.engines.winners import find_winners
 
 GROWTH = 1.4  # each stage has at least this many times the neurons of the one before
 MOST_NEURONS = 1000
+MOST_OBLONG = 4  # one side against the other; a thin map leaves few neighbours to vote
 ROWS_PER_NEURON = 2  # labelled rows, at the least
 STAGE_EPOCHS = 0.2  # as a share of `som.epochs`
 STAGE_STEPS_PER_NEURON = 200  # a long table needs fewer epochs
@@ -106,7 +107,9 @@ def enlarge(trained: Map, table: Floats) -> Floats:
     sheet = trained.weights.reshape(grid.rows, grid.columns, -1)
     while errors.size < GROWTH * grid.size:
         down, across = _strain(sheet, errors), _strain(sheet.swapaxes(0, 1), errors.T)
-        if down.max() >= across.max():
+        rows, columns = errors.shape
+        taller = down.max() >= across.max() and rows < MOST_OBLONG * columns
+        if taller or columns >= MOST_OBLONG * rows:
             sheet, errors = _insert_row(sheet, errors, int(down.argmax()))
         else:
             sheet, errors = _insert_row(sheet.swapaxes(0, 1), errors.T, int(across.argmax()))

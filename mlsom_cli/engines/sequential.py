@@ -23,7 +23,7 @@ from mlsom_cli.engines.grid import Grid
 from mlsom_cli.engines.schedule import STRONGEST_PULL, Decay, Pulls, shuffled_rows
 
 BLOCK = 24  # a longer block needs more arithmetic a step, and a shorter one more calls
-FEW_NEURONS = 64  # in a stack; with fewer, the calls cost more than the arithmetic
+FEW_NEURONS, FEW_COLUMNS = 40, 128  # with both so few, calls cost more than arithmetic
 LARGEST_LOG_Q = 200  # q² times a squared distance must not overflow
 STEPS_AHEAD = 8192  # shuffled at a time
 CELLS_AHEAD = 2**15  # of samples, prepared at a time
@@ -76,9 +76,9 @@ def _stacks(trainings: Sequence[Training]) -> Iterator[list[int]]:
 
 
 def _block_length(stack: Sequence[Training]) -> int:
-    few_neurons = len(stack) * stack[0].grid.size < FEW_NEURONS
+    light = len(stack) * stack[0].grid.size <= FEW_NEURONS and stack[0].width <= FEW_COLUMNS
     strongest = min(max(one.settings.learning_rate for one in stack), STRONGEST_PULL)
-    return int(min(2 * BLOCK if few_neurons else BLOCK, LARGEST_LOG_Q / -math.log1p(-strongest)))
+    return int(min(2 * BLOCK if light else BLOCK, LARGEST_LOG_Q / -math.log1p(-strongest)))
 
 
 def _train_stack(stack: Sequence[Training]) -> list[Floats]:

@@ -41,7 +41,7 @@ def test_new_neurons_go_where_the_error_is(turned):
 def test_the_map_takes_the_shape_of_the_rows():
     *_, last = grow(FEATURES * [1, 10], SomSettings(), 100, default_rng(0))
     shorter, longer = sorted([last.grid.rows, last.grid.columns])
-    assert longer > 3 * shorter
+    assert 3 * shorter < longer <= 4 * shorter
     assert 70 < last.grid.size < 150
 
 

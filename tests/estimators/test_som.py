@@ -1,11 +1,13 @@
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -136,3 +138,37 @@ def test_bad_input_names_its_cause(keys, labels, message):
 def test_a_sparse_table_too_large_to_be_dense_is_refused():
     with pytest.raises(InputError, match="TruncatedSVD"):
         SOM().fit(sparse.eye_array(20_000, 50_000))
+
+
+def test_unknown_labels_can_be_searched_on():
+    partly = np.where(np.arange(200)[:, None] % 3 == 0, np.nan, Y)
+    search = GridSearchCV(MLSOMClassifier(epochs=5), {"rows": [1, 6]}, cv=KFold(2))
+    assert search.fit(X, partly).best_params_ == {"rows": 6}
+
+
+@pytest.mark.parametrize(
+    ("method", "estimator"),
+    [
+        ("ml-som", MLSOMClassifier),
+        ("growing-som", GrowingSOMClassifier),
+        ("som-ensemble", SOMEnsembleClassifier),
+    ],
+)
+def test_a_pipeline_gives_the_numbers_of_a_saved_model(cli, method, estimator):
+    features = X * [1, 50, 3] + 7
+    pd.DataFrame(np.hstack([features, Y]), columns=[*"abcxyz"]).to_csv("rows.csv", index=False)
+    options = f"--method {method} --set split.seed=3 --set split.runs=1 --jobs 1"
+    cli(f"mlsom train --dataset rows.csv --labels last:3 {options} --save model.npz")
+    cli("mlsom predict model.npz rows.csv --scores --out predicted.csv")
+    written = pd.read_csv("predicted.csv")
+    pipeline = make_pipeline(MinMaxScaler(), estimator(random_state=3)).fit(features, Y)
+    assert np.array_equal(written[[*"xyz"]], pipeline.predict(features))
+    assert np.allclose(written.filter(like="score"), pipeline.predict_proba(features), atol=1e-3)
+
+
+def test_the_manual_s_examples_run():
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["scores"].shape == (300, 5)
+    assert len(set(names["clusters"])) == 3
