@@ -56,10 +56,11 @@ class Cells:
 
     def read_numbers(self, cells: Floats) -> tuple[Floats, Bools]:
         """`cells` as numbers, and which of them are words that mean no number, missing or not."""
-        is_word = cells >= WORD
-        numbers, unread = cells.copy(), np.zeros_like(is_word)
+        numbers = cells.copy()
+        is_word = numbers >= WORD
+        unread = np.zeros_like(is_word)
         if is_word.any():
-            index = _word_index(cells[is_word])
+            index = _word_index(numbers[is_word])
             numbers[is_word] = self.numbers[index]
             unread[is_word] = np.isnan(self.numbers[index]) & ~self._no_number[index]
         if self.missing:
@@ -80,7 +81,8 @@ class Cells:
     @cached_property
     def _no_number(self) -> Bools:
         absent = NO_NUMBER | {word.lower() for word in self.missing}
-        return np.array([word.strip().lower() in absent for word in self.words], dtype=bool)
+        words = map(str.lower, map(str.strip, self.words))
+        return np.fromiter(map(absent.__contains__, words), dtype=bool, count=len(self.words))
 
     @cached_property
     def _word_array(self) -> NDArray[np.object_]:
@@ -117,7 +119,9 @@ class Lexicon:
         return WORD * (np.arange(len(self.words) - len(words), len(self.words)) + 1)
 
     def cells(self, values: Floats, lines: Ints) -> Cells:
-        numbers = np.array([read_number(word, self.decimal) for word in self.words])
+        numbers = np.full(len(self.words), np.nan)
+        possible = np.flatnonzero(~np.strings.isalpha(np.array(self.words, dtype="U1"))).tolist()
+        numbers[possible] = [read_number(self.words[at], self.decimal) for at in possible]
         return Cells(values, self.words, numbers, lines)
 
     def _word(self, cell: str) -> float:

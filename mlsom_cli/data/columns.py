@@ -101,17 +101,17 @@ def _matches(item: str, source: Source, flag: str) -> Sequence[int]:
 
 
 def match_columns(
-    wanted: Sequence[str], source: Source, trained: Sequence[str] = (), ids: Sequence[str] = ()
+    wanted: Sequence[str], source: Source, orders: Sequence[Sequence[str]]
 ) -> tuple[tuple[str, ...], list[int | None]]:
     """A second file's names in the first one's terms, and the column of each wanted name.
 
-    `trained` are all of the first file's columns, and `ids` some of them. In a file that lists
-    only the cells that are not 0, a column may be absent: it is then None.
+    `orders` are the columns that a file with no header may have, besides just the wanted ones. In
+    a file that lists only the cells that are not 0, a column may be absent: it is then None.
     """
     names = source.names
     positional = all(re.fullmatch(r"column\d+", name) for name in wanted)
     if not source.named or (positional and None in find_names(wanted, names)):
-        names = _names_by_position(wanted, source, trained, ids, positional)
+        names = _names_by_position(source, [wanted, *orders])
     found = find_names(wanted, names)
     absent = [name for name, column in zip(wanted, found, strict=True) if column is None]
     if absent and not (source.open_ended and all(name.startswith("feature") for name in absent)):
@@ -124,22 +124,13 @@ def match_columns(
     return names, found
 
 
-def _names_by_position(
-    wanted: Sequence[str],
-    source: Source,
-    trained: Sequence[str],
-    ids: Sequence[str],
-    positional: bool,
-) -> tuple[str, ...]:
-    width = len(source.names)
-    kept = {*wanted, *ids}
-    for names in (wanted, trained, [name for name in trained if name in kept]):
-        if len(names) == width:
-            return tuple(names)
-    if positional and not trained and max(int(name[6:]) for name in wanted) <= width:
-        return tuple(map(positional_name, range(width)))
-    whole = f", or all {len(trained)} of the training file's" if len(trained) > len(wanted) else ""
+def _names_by_position(source: Source, orders: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    fitting = {tuple(order) for order in orders if len(order) == len(source.names)}
+    if len(fitting) == 1:
+        return fitting.pop()
+    widths = " or ".join(map(str, sorted({len(order) for order in orders if order})))
     raise InputError(
-        f"The columns of {source.path} can be matched only by position, and it has {width}. "
-        f"Give it the {len(wanted)} needed, in order ({listed(wanted)}){whole}, or a header."
+        f"{source.path} has {counted(len(source.names), 'column')}, which cannot be matched by "
+        f"name, nor for certain by position (that takes {widths}, in the training file's order). "
+        f"Give it a header that names {listed(orders[0])}."
     )

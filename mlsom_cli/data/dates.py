@@ -1,4 +1,4 @@
-"""Dates as numbers: days since 1970."""
+"""Dates as numbers: the days that a spreadsheet counts, so that its serial numbers mean the same."""
 
 import re
 from contextlib import suppress
@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
+
+UNIX_EPOCH = 25569  # 1 January 1970
 
 _DATE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}(?:[ T]\d.*)?|\w{3,9} \d\d?,? \d{4}")
 _UNAMBIGUOUS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
@@ -63,4 +65,4 @@ def java_days(word: str, pattern: str) -> float:
 
 def _days(moment: datetime) -> float:
     """A time with no zone counts as UTC, so that the computer's own changes nothing."""
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86400 + UNIX_EPOCH

@@ -1,6 +1,7 @@
 """What each of the remaining columns is: numbers, categories, an id or free text."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from mlsom_cli.engines.arrays import Bools, Floats
 from mlsom_cli.errors import InputError
 
 MAX_CODES = 20  # more different numbers than this, beside words, are not codes of categories
+TEXT_SAMPLE = 20_000  # rows enough to tell ids and free text from categories
 
 
 @dataclass
@@ -58,24 +60,22 @@ def read_features(table: Cells, roles: Roles, day_first: bool | None) -> Columns
         else:
             found.features[column] = Feature(name, (), table.missing)
     found.ids = sorted({*found.ids, *_unused_ids(table, roles)})
-    if changed := sorted(worded | roles.categorical):
-        lowest, highest = _with_extremes(table.values, changed, lowest, highest)
-    found.constant = [column for column in found.features if not highest[column] > lowest[column]]
+    numeric = [column for column, feature in found.features.items() if not feature.categories]
+    varied = highest > lowest
+    _update_varied(varied, table.values, sorted(worded.intersection(numeric)))
+    found.constant = [
+        column
+        for column, feature in found.features.items()
+        if len(feature.categories) == 1 or not varied[column]
+    ]
     found.missing = int(count_missing(table.values)[list(found.features)].sum())
     return found
 
 
-def _with_extremes(
-    values: Floats, columns: list[int], lowest: Floats, highest: Floats
-) -> tuple[Floats, Floats]:
-    """The extremes brought up to date for some columns."""
+def _update_varied(varied: Bools, values: Floats, columns: list[int]) -> None:
     for block in blocks(len(columns), len(values)):
-        cells = np.take(values, columns[block], axis=1)
-        lowest[columns[block]], highest[columns[block]] = (
-            np.fmin.reduce(cells),
-            np.fmax.reduce(cells),
-        )
-    return lowest, highest
+        cells = values.T[columns[block]]
+        varied[columns[block]] = np.fmax.reduce(cells, axis=1) > np.fmin.reduce(cells, axis=1)
 
 
 def _read_column(
@@ -83,29 +83,24 @@ def _read_column(
 ) -> None:
     name, categories = roles.names[column], tuple[str, ...]()
     numbers, unread = table.read_numbers(table.values[:, column])
-    chosen = column in roles.categorical
-    declared = chosen or column in roles.nominal
-    doubtful = not chosen and column not in roles.keep
-    if doubtful and _numbers_are_ids(numbers[: table.first_rows], unread, name, roles.named):
+    declared = column in roles.categorical or column in roles.nominal
+    certain = column in roles.categorical or column in roles.keep
+    textual = declared or _is_textual(numbers, unread)
+    if not certain and _numbers_are_ids(numbers[: table.first_rows], unread, name, roles.named):
         found.ids.append(column)
         return
-    words, others = int(unread.sum()), int(np.count_nonzero(~np.isnan(numbers)))
-    if words and not declared:
+    if not declared:
         check_decimal_mark(table, column, unread, name)
-    textual = declared or (words > 0 and not are_strays(words, others))
-    if (
-        textual
-        and doubtful
-        and (left_out := _left_out(table, column, numbers, unread, found)) is not None
-    ):
-        left_out.append(column)
+    if textual and not certain and (kind := _kind_of_text(table, column, numbers, unread)):
+        (found.ids if kind == "id" else found.texts).append(column)
         return
-    if textual and not declared and (dates := as_dates(table, column, unread, name, day_first)):
-        (numbers, unread), textual = dates, False
-        found.dates.append(column)
-    if textual:
-        if not declared and column not in roles.keep and _mostly_measured(numbers, unread):
+    if textual and not declared:
+        if dates := as_dates(table, column, unread, name, day_first):
+            (numbers, unread), textual = dates, False
+            found.dates.append(column)
+        elif not certain and _mostly_measured(numbers, unread):
             raise _mixed(table, column, unread, name)
+    if textual:
         categories, codes = read_categories(table, column, name, exact=declared)
         numbers = np.where(codes < 0, np.nan, codes)
     else:
@@ -114,19 +109,24 @@ def _read_column(
     found.features[column] = Feature(name, categories, table.missing)
 
 
+def _is_textual(numbers: Floats, unread: Bools) -> bool:
+    words = int(unread.sum())
+    return words > 0 and not are_strays(words, int(np.count_nonzero(~np.isnan(numbers))))
+
+
 def _numbers_are_ids(numbers: Floats, unread: Bools, name: str, header: bool) -> bool:
     if named_as_id(name):  # but `state_ID` may be one of many 0/1 columns
         return bool(unread.any()) or not np.isin(numbers[~np.isnan(numbers)], (0, 1)).all()
     return counts_rows(numbers) or (named_as_rows(name, header) and distinct_whole_numbers(numbers))
 
 
-def _left_out(
-    table: Cells, column: int, numbers: Floats, unread: Bools, found: Columns
-) -> list[int] | None:
-    """The list that a column of text belongs in, if it is not a feature."""
+def _kind_of_text(
+    table: Cells, column: int, numbers: Floats, unread: Bools
+) -> Literal["id", "free text"] | None:
+    """What a column of text is, if it is not a feature."""
     if _mostly_measured(numbers, unread) and (numbers % 1 > 0).any():
         return None
-    spellings, codes = table.distinct(column, table.first_rows)
+    spellings, codes = table.distinct(column, min(table.first_rows, TEXT_SAMPLE))
     spellings = list(map(str.strip, spellings))
     words = set(spellings)
     unknown = unknown_words(words, table.missing, exact=False)
@@ -134,8 +134,8 @@ def _left_out(
     if unknown:
         cells -= int(np.array([word in unknown for word in spellings])[codes].sum())
     if nearly_all(len(words) - len(unknown), cells):
-        return found.ids if 2 * cells > len(codes) else found.texts
-    return found.texts if is_free_text(words - unknown, cells) else None
+        return "id" if 2 * cells > len(codes) else "free text"
+    return "free text" if is_free_text(words - unknown, cells) else None
 
 
 def _mostly_measured(numbers: Floats, unread: Bools) -> bool:
@@ -160,9 +160,8 @@ def _mixed(table: Cells, column: int, unread: Bools, name: str) -> InputError:
 def names_rows(table: Cells, column: int, name: str, header: bool) -> bool:
     """Whether a column is an id, by the rules for a training file."""
     numbers, unread = table.read_numbers(table.values[: table.first_rows, column])
-    found = Columns()
     return _numbers_are_ids(numbers, unread, name, header) or (
-        bool(unread.any()) and _left_out(table, column, numbers, unread, found) is found.ids
+        _is_textual(numbers, unread) and _kind_of_text(table, column, numbers, unread) == "id"
     )
 
 

@@ -41,7 +41,8 @@ def load_dataset(settings: DatasetSettings, job: Job) -> Dataset:
         sources.append(open_source(Path(settings.test).expanduser(), settings, roles.names))
     parts = [Part(sources[0], range(len(roles.names)))]
     parts += [_matched(source, roles) for source in sources[1:]]
-    table = read_table(parts, roles.text, missing_words(settings))
+    text = roles.text.union(roles.labels if settings.blank_label_is_zero else ())  # `?` is no blank
+    table = read_table(parts, text, missing_words(settings))
     table.notes[:0] = [note for source in sources for note in source.notes]
     _check_job(job, name, table, roles, settings)
     files = [*table.files.values(), *([roles.label_file] if roles.label_file else [])]
@@ -94,7 +95,7 @@ def _matched(source: Source, roles: Roles) -> Part:
     """A further file. It may lack the columns that are not used."""
     optional = set(roles.ignored) | (roles.text & set(roles.free) - roles.keep - roles.categorical)
     needed = [name for column, name in enumerate(roles.names) if column not in optional]
-    names, _ = match_columns(needed, source, roles.names)
+    names, _ = match_columns(needed, source, [roles.names])
     return Part(source, find_names(roles.names, names))
 
 

@@ -58,17 +58,24 @@ def read_new_rows(
     id_names: Sequence[str] = (),
     settings: DatasetSettings | None = None,
     columns: Sequence[str] = (),
+    outputs: Sequence[str] = (),
 ) -> Iterator[NewRows]:
     """The file's rows in order. A missing column is refused at once, before any chunk is asked for.
 
-    `id_names` and `columns` are the training file's ids and all its columns. Of `settings`, only
-    those about a file's form are used, such as its decimal mark.
+    `id_names`, `columns` and `outputs` are the training file's ids, all its columns, and its labels
+    or target. Of `settings`, only those about a file's form are used, such as its decimal mark.
     """
     path = Path(path).expanduser()
     settings = settings or DatasetSettings(str(path))
     wanted = [feature.name for feature in features]
     source = open_source(path, settings, wanted)
-    names, found = match_columns(wanted, source, columns, id_names)
+    used, answers = {*wanted, *id_names}, set(outputs)
+    orders = [
+        columns,
+        [name for name in columns if name not in answers],
+        [name for name in columns if name in used],
+    ]
+    names, found = match_columns(wanted, source, orders)
     part = Part(source, found)
     spare = set(range(len(names))) - set(found)
     ids = spare & {*find_names(id_names, names), *(at for at in spare if named_as_id(names[at]))}

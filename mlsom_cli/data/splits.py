@@ -50,7 +50,7 @@ def make_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
             if dataset.classes is not None:
                 classes[units] = dataset.classes[known]
             parts[known] = _by_class(classes, settings, random)[units]
-        splits += [_split(parts == fold) for fold in range(settings.folds or 1)]
+        splits += [_split(parts == fold, dataset.groups) for fold in range(settings.folds or 1)]
     return splits
 
 
@@ -73,8 +73,10 @@ def _fingerprints(values: Floats) -> Ints:
     return prints
 
 
-def _split(test: Bools) -> Split:
-    return Split(np.flatnonzero(~test).astype(np.int32), np.flatnonzero(test).astype(np.int32))
+def _split(test: Bools, groups: Ints | None) -> Split:
+    # A row that cannot be scored must still not train if its group is being tested.
+    held_out = test if groups is None else np.isin(groups, groups[test])
+    return Split(np.flatnonzero(~held_out).astype(np.int32), np.flatnonzero(test).astype(np.int32))
 
 
 def _ready_made(dataset: Dataset, settings: SplitSettings) -> Split:

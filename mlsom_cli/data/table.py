@@ -60,13 +60,14 @@ def read_table(parts: Sequence[Part], text: frozenset[int], missing: tuple[str, 
 
 
 def _append(table: Cells, start: int, values: Floats, words: list[str]) -> None:
+    if words and table.words:
+        for column in np.flatnonzero(np.fmax.reduce(values) >= WORD):
+            cells = values[:, column]
+            cells[cells >= WORD] += WORD * len(table.words)
+    table.words += words
     target = table.values[start : start + len(values)]
     for block in blocks(len(values), 8 * values.shape[1]):  # turns pandas' columns in the cache
         target[block] = values[block]
-        if words and table.words:
-            rows = target[block]
-            np.add(rows, WORD * len(table.words), out=rows, where=rows >= WORD)
-    table.words += words
 
 
 def count_missing(values: Floats) -> Ints:

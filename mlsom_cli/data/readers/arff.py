@@ -9,7 +9,7 @@ import numpy as np
 
 from mlsom_cli.data.cells import Cells, Lexicon, Source
 from mlsom_cli.data.columns import unique_names
-from mlsom_cli.data.dates import java_days
+from mlsom_cli.data.dates import UNIX_EPOCH, java_days
 from mlsom_cli.data.readers.arff_header import (
     QUOTED,
     Attribute,
@@ -20,7 +20,7 @@ from mlsom_cli.data.readers.arff_header import (
 )
 from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
 from mlsom_cli.data.readers.sparse import batches, scatter
-from mlsom_cli.data.readers.text import TextFile
+from mlsom_cli.data.readers.text import Block, TextFile
 from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
 
@@ -48,8 +48,8 @@ def open_arff(file: TextFile) -> Source:
 
     def read(text: frozenset[int]) -> Iterator[Cells]:
         form = RowFormat(file.path, len(names), text | of_kind("date"), "point")
-        for line, block, _ in file.blocks(header.data_line):
-            for cells in _read_block(block, line, form, separator, attributes):
+        for block in file.blocks(header.data_line):
+            for cells in _read_block(block, form, separator, attributes):
                 for column in of_kind("date"):
                     _read_dates(cells, column, attributes[column], file.path)
                 yield cells
@@ -84,14 +84,14 @@ def _content(line: str) -> str:
 
 
 def _read_block(
-    text: str, first_line: int, form: RowFormat, separator: str, attributes: list[Attribute]
+    block: Block, form: RowFormat, separator: str, attributes: list[Attribute]
 ) -> Iterator[Cells]:
-    quote, other = ('"', "'") if '"' in text else ("'", '"')
-    plain = not any(mark in text for mark in ("{", "%", "\\", other))
-    if plain and (cells := parse_block(text, first_line, form, separator, quote)):
+    quote, other = ('"', "'") if block.holds('"') else ("'", '"')
+    plain = not any(map(block.holds, ("{", "%", "\\", other)))
+    if plain and (cells := parse_block(block, form, separator, quote)):
         yield cells
         return
-    numbered = enumerate(map(_content, text.split("\n")), first_line)
+    numbered = enumerate(map(_content, block.text.split("\n")), block.first_line)
     lines = [
         (number, _WEIGHT.sub("", line) if line.endswith("}") else line)
         for number, line in numbered
@@ -131,12 +131,11 @@ def _read_sparse(
 
 def _read_dates(cells: Cells, column: int, attribute: Attribute, path: Path) -> None:
     words, codes = cells.distinct(column)
-    days = np.zeros(len(words))  # a sparse row leaves out the first day of 1970
+    days = np.full(len(words), np.nan)
     for at, word in enumerate(map(str.strip, words)):
         try:
-            days[at] = (
-                np.nan if word == "?" else java_days(word, attribute.date_format) if word else 0
-            )
+            if word != "?":  # a sparse row leaves out the epoch
+                days[at] = java_days(word, attribute.date_format) if word else UNIX_EPOCH
         except ValueError:
             raise InputError(
                 f"{path}, line {cells.lines[np.argmax(codes == at)]}: {quoted(word)} is not a date "

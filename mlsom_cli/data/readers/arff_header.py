@@ -52,7 +52,7 @@ def read_header(file: TextFile) -> Header:
         elif keyword.startswith("@data") and header.attributes:
             header.data_line = number + 1
             return header
-        elif keyword and not keyword.startswith("%"):
+        elif keyword and not tidy(keyword).startswith("%"):
             raise InputError(
                 f"{file.path}, line {number}: expected @attribute or @data, but found "
                 f"{quoted(line)}. Mend the line, or make it a comment with %."

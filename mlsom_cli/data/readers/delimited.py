@@ -20,7 +20,7 @@ from mlsom_cli.data.readers.layout import (
     skipped_note,
 )
 from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
-from mlsom_cli.data.readers.text import TextFile
+from mlsom_cli.data.readers.text import Block, TextFile
 from mlsom_cli.data.spelling import SEPARATORS, find_decimal, is_number, read_number
 from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
@@ -42,17 +42,20 @@ def open_delimited(file: TextFile, settings: DatasetSettings, expected: Collecti
         separator = _find_separator(opening)
     separator = SEPARATORS[settings.separator] if settings.separator else separator
     rows = split_rows(lines(), first_line, separator, file.path)
-    head = list(islice(rows, len(opening) if len(opening) < HEAD_ROWS else HEAD_ROWS))
+    head = list(islice(rows, len(opening)))
+    if separator == " " and head and head[0].cells[0] == "#":  # a header as NumPy writes it
+        head[0].cells[:] = head[0].cells[1:] or ["#"]
     layout = find_layout(head, file.path, settings, expected)
     decimal = settings.decimal or _decimal(layout.body, separator, file.path)
 
     def read(text: frozenset[int]) -> Iterator[Cells]:
         form = RowFormat(file.path, layout.width, layout.with_margin(text), decimal)
-        for line, block, last in file.blocks(layout.body[0].line, '"'):
-            block, notes = _without_footer(block, line, separator, layout) if last else (block, [])
-            cells = parse_block(block, line, form, separator, '"') or gather(
-                split_rows(_lines_of(block), line, separator, file.path), form
-            )
+        for whole in file.blocks(layout.body[0].line, '"'):
+            block, notes = _without_footer(whole, separator, layout) if whole.last else (whole, [])
+            cells = parse_block(block, form, separator, '"')
+            if cells is None:
+                each = (line + "\n" for line in block.text.split("\n"))
+                cells = gather(split_rows(each, block.first_line, separator, file.path), form)
             cells.notes += notes
             yield layout.without_margins(cells, file.path)
 
@@ -87,10 +90,6 @@ def split_rows(lines: Iterable[str], first_line: int, separator: str, path: Path
         f"{path}, line {line}: a quote is opened and not closed within "
         f"{csv.field_size_limit():,} characters. Close it, or shorten the cell."
     )
-
-
-def _lines_of(text: str) -> list[str]:
-    return [line + "\n" for line in text.split("\n")]
 
 
 def _until_large(lines: Iterable[str]) -> Iterator[str]:
@@ -139,23 +138,17 @@ def _decimal(body: list[Row], separator: str, path: Path) -> DecimalMark | None:
     return decimal
 
 
-def _without_footer(
-    block: str, first_line: int, separator: str, layout: Layout
-) -> tuple[str, list[str]]:
-    end = len(block.rstrip(f"\n {separator}"))
-    start = end
-    tail: list[tuple[int, Row]] = []  # from the last row up, each with its place in the block
-    while start > 0 and len(tail) <= FOOTER_ROWS:
-        stop, start = start, block.rfind("\n", 0, start)
-        line = block[start + 1 : stop]
-        if line.count('"') % 2 or len(line) > csv.field_size_limit():
-            break
-        with suppress(InputError):
-            tail += [(start + 1, row) for row in split_rows([line + "\n"], 0, separator, Path())]
-    if not tail or not footer_length([row for _, row in tail[:1] * 2], layout):
+def _without_footer(block: Block, separator: str, layout: Layout) -> tuple[Block, list[str]]:
+    lines = block.text.rstrip(f"\r\n {separator}").rsplit("\n", 2 * FOOTER_ROWS)
+    tail: list[Row] = []  # with each row's place in `lines` for its line
+    with suppress(InputError):  # at a quote that spans lines, which is no part of a footer
+        for at in reversed(range(len(lines) > 2 * FOOTER_ROWS, len(lines))):
+            tail[:0] = split_rows([lines[at] + "\n"], at, separator, Path())
+            if lines[at].count('"') % 2 or footer_length(tail, layout) < len(tail) - 1:
+                break
+    footer = tail[len(tail) - footer_length(tail, layout) :]
+    if not footer:
         return block, []
-    rows = [Row(first_line + block.count("\n", 0, at), row.cells) for at, row in reversed(tail)]
-    count = footer_length(rows, layout)
-    if not count:
-        return block, []
-    return block[: tail[count - 1][0]], [skipped_note(rows[-count:], "below the data")]
+    body = Block(block.first_line, "\n".join([*lines[: footer[0].line], ""]).encode())
+    footer[0] = Row(block.first_line + body.lines, footer[0].cells)
+    return body, [skipped_note(footer, "below the data")]

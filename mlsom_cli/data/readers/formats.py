@@ -34,7 +34,8 @@ def open_source(path: Path, settings: DatasetSettings, expected: Collection[str]
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     lines = (line for _, line in file.numbered_lines())
     opening = list(islice((line for line in lines if line.strip()[:1] not in ("", "%")), 5))
-    if opening and opening[0].lstrip().lower().startswith(("@relation", "@attribute")):
+    declares = "".join(opening[:1]).lstrip().lower().startswith(("@relation", "@attribute"))
+    if declares or ".arff" in path.name.lower()[-len(".arff.gz") :]:
         source = open_arff(file)
         xml = xml_beside(path)
         return replace(source, labels=str(xml)) if xml and not source.labels else source

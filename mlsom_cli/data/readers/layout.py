@@ -1,9 +1,11 @@
 """Where the table lies in a sheet or a CSV file: its title, header, units and totals."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +61,6 @@ def find_layout(
     check_size(1, width, str(path), "Give a table with fewer columns.")
     # Titles lie at the top and totals at the bottom, so the rows between show what data is like.
     sample = [row.cells for row in head[len(head) // 3 or 1 :] if len(row.cells) == width]
-    sample = sample[:: max(len(sample) * width // SAMPLE_CELLS, 1) if width > 100 else 1]
     sample = sample[: max(SAMPLE_CELLS // width, 5)]
     columns = list(zip(*sample, strict=True)) or [()] * width
     numeric = [at for at, column in enumerate(columns) if _mostly_numbers(column)]
@@ -116,8 +117,10 @@ def _first_full_row(head: list[Row], columns: Sequence[Sequence[str]]) -> int:
     used = sum(bool("".join(column).strip()) for column in columns)
     for at, row in enumerate(head):
         filled = sum(bool(cell.strip()) for cell in row.cells)
-        corner = not row.cells[0].strip() or len(row.cells) == len(columns) - 1
-        if filled > 0.7 * used or (corner and filled > 1 and filled == used - 1):
+        if row.cells[0].startswith("#") and len(row.cells) != len(columns):
+            continue
+        corner = not row.cells[0].strip() or 1 < len(row.cells) == len(columns) - 1
+        if filled > 0.7 * used or (corner and filled == used - 1):
             return at
     return 0
 
@@ -130,49 +133,54 @@ def _holds(row: Row, expected: Collection[str]) -> bool:
 def _is_header(rows: list[Row], numeric: list[int], path: Path) -> bool:
     first = [cell.strip() for cell in rows[0].cells]
     below = [row.cells for row in rows[1:] if len(row.cells) >= len(first)]
-    if not numeric:
-        again = sum(any(row[at].strip() == cell for row in below) for at, cell in enumerate(first))
-        if not again:
-            return 2 * sum(map(is_number, first)) < len(first)
-        if 2 * again > len(first):
-            return False
-    else:
-        above = [first[at] for at in numeric if at < len(first)]
-        words = sum(map(is_word, above))
-        fresh = (
-            cell
-            for at, cell in enumerate(first)
-            if cell.lower() in _USUAL_NAMES and all(row[at].strip() != cell for row in below)
+    verdict = _names_numbers(first, below, numeric) if numeric else _names_words(first, below)
+    if verdict is None:
+        raise InputError(
+            f"{path}, line {rows[0].line}: {quoted(', '.join(first))} could be the columns' names "
+            "or a row of data. Say which with --set dataset.header=true or "
+            "--set dataset.header=false."
         )
-        if 2 * words >= len(above) or any(fresh):
+    return verdict
+
+
+def _names_words(first: list[str], below: list[list[str]]) -> bool | None:
+    """Whether `first` names columns of words, as it does if none of its cells comes again."""
+    again = sum(any(row[at].strip() == cell for row in below) for at, cell in enumerate(first))
+    if not again:
+        numbers = sum(map(is_number, first))
+        return 2 * numbers < len(first) if below else not numbers
+    return False if 2 * again > len(first) else None
+
+
+def _names_numbers(first: list[str], below: list[list[str]], numeric: list[int]) -> bool | None:
+    """Whether `first` names columns of which some are `numeric`. None if it could be either."""
+    numeric = [at for at in numeric if at < len(first)]
+    words = sum(is_word(first[at]) for at in numeric)
+    usual = (at for at, cell in enumerate(first) if cell.lower() in _USUAL_NAMES)
+    if 2 * words >= len(numeric) or any(
+        all(row[at].strip() != first[at] for row in below) for at in usual
+    ):
+        return True
+    # Names may be numbers too: 0, 1, 2 as pandas writes them, years or wavelengths.
+    filled = [cell for cell in first if cell]
+    if filled == [str(at) for at in range(len(filled))] and len(filled) > 2:
+        return len(filled) > 4 or any("." in cell for row in below for cell in row) or None
+    steps = _steps(first, numeric)
+    if _rises(steps) and not any(_rises(_steps(row, numeric)) for row in below):
+        if len(steps) >= 9:
             return True
-        # Names may be numbers too: years, wavelengths, or 0, 1, 2.
-        if not _rises(first, numeric) or any(_rises(row, numeric) for row in below):
-            if not words:
-                return False
-        elif len(numeric) > 5 or first == [str(at) for at in range(len(first))]:
-            return True
-        elif not words and not _steps_evenly(first, numeric):
-            return False
-    raise InputError(
-        f"{path}, line {rows[0].line}: {quoted(', '.join(first))} could be the columns' names or "
-        "a row of data. Say which with --set dataset.header=true or --set dataset.header=false."
-    )
+        if len(steps) >= 5 or len(set(steps)) == 1:
+            return None
+    return None if words else False
 
 
 def _steps(cells: list[str], numeric: list[int]) -> list[float]:
-    numbers = [read_number(cells[at], None) for at in numeric if at < len(cells)]
-    steps: list[float] = np.diff([number for number in numbers if not np.isnan(number)]).tolist()
-    return steps
+    numbers = [read_number(cells[at], None) for at in numeric]
+    return [after - before for before, after in pairwise(filterfalse(math.isnan, numbers))]
 
 
-def _rises(cells: list[str], numeric: list[int]) -> bool:
-    steps = _steps(cells, numeric)
+def _rises(steps: list[float]) -> bool:
     return len(steps) > 1 and min(steps) > 0
-
-
-def _steps_evenly(cells: list[str], numeric: list[int]) -> bool:
-    return len(set(_steps(cells, numeric))) == 1
 
 
 def _looks_like_data(cells: list[str], width: int, numeric: list[int]) -> bool:
@@ -180,9 +188,11 @@ def _looks_like_data(cells: list[str], width: int, numeric: list[int]) -> bool:
 
 
 def _is_caption(cells: list[str], numeric: list[int]) -> bool:
-    """A second row of the header: words, and no number, where the data has numbers."""
+    """A second row of the header: units, or dashes for none, where the data has numbers."""
     above = [cells[at] for at in numeric if at < len(cells)]
-    return len(above) > 1 and not any(map(is_number, above)) and any(map(is_word, above))
+    if len(above) < 2 or any(map(is_number, above)):
+        return False
+    return any(map(is_word, above)) or not "".join(cells).strip("-–— ")
 
 
 def footer_length(tail: list[Row], layout: Layout) -> int:
@@ -203,8 +213,7 @@ def _is_footer(row: Row, layout: Layout) -> bool:
         return False
     # A product may be called Total, and a category Average: a total has no other text beside it.
     others = [cell for column, cell in filled.items() if column != at]
-    repeated = sum(first in other.cells for other in layout.body if other.line != row.line)
-    return not any(map(is_word, others)) and not repeated
+    return not any(map(is_word, others)) and sum(first in its for _, its in layout.body) < 2
 
 
 def skipped_note(rows: list[Row], where: str) -> str:

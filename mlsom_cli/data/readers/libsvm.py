@@ -10,7 +10,7 @@ from mlsom_cli.data.cells import Cells, Lexicon, Source
 from mlsom_cli.data.limits import MAX_COLUMNS
 from mlsom_cli.data.readers.rows import Row, RowFormat
 from mlsom_cli.data.readers.sparse import batches, indices, scatter
-from mlsom_cli.data.readers.text import TextFile
+from mlsom_cli.data.readers.text import Block, TextFile
 from mlsom_cli.errors import InputError
 
 LABELS = "labels"
@@ -31,8 +31,8 @@ def open_libsvm(file: TextFile) -> Source:
     first_line = 2 if sizes else 1
     split = lru_cache(1)(_split_rows)  # a file of one block is parsed once, not twice
     lowest, highest, rows = 1, 0, 0
-    for line, block, _ in file.blocks(first_line):
-        pairs = [row for _, row in split(block, line)]
+    for block in file.blocks(first_line):
+        pairs = [row for _, row in split(block)]
         found = indices(pairs, range(MAX_COLUMNS), file.path)
         lowest, highest = int(found.min(initial=lowest)), int(found.max(initial=highest))
         rows += len(pairs)
@@ -44,8 +44,8 @@ def open_libsvm(file: TextFile) -> Source:
 
     def read(text: frozenset[int]) -> Iterator[Cells]:
         form = RowFormat(file.path, len(names) - 1, frozenset(), "point")
-        for line, block, _ in file.blocks(first_line):
-            for batch in batches(split(block, line), len(names)):
+        for block in file.blocks(first_line):
+            for batch in batches(split(block), len(names)):
                 lexicon = Lexicon(form.decimal)
                 values = np.zeros((len(batch), len(names)))
                 values[:, 0] = [lexicon.as_text(labels) for labels, _ in batch]
@@ -65,9 +65,9 @@ def _check_stated_rows(stated: int, found: int, file: TextFile) -> None:
         )
 
 
-def _split_rows(text: str, first_line: int) -> list[tuple[str, Row]]:
+def _split_rows(block: Block) -> list[tuple[str, Row]]:
     rows = []
-    for number, line in enumerate(text.split("\n"), first_line):
+    for number, line in enumerate(block.text.split("\n"), block.first_line):
         content = line.partition("#")[0].replace(", ", ",")
         if not content.strip():
             continue

@@ -12,15 +12,17 @@ import numpy as np
 
 from mlsom_cli.config.dataset import DecimalMark
 from mlsom_cli.data.cells import Cells, Lexicon
-from mlsom_cli.data.readers.text import count_of
+from mlsom_cli.data.readers.text import Block, count_of
 from mlsom_cli.data.spelling import LARGEST
 from mlsom_cli.data.wording import counted, quoted
 from mlsom_cli.engines.arrays import Floats, Ints
 from mlsom_cli.errors import InputError
 
 # pandas parses faster than NumPy, but is slow to import and spends time on every column.
-PANDAS_CHARACTERS = 1 << 22
+PANDAS_BYTES = 1 << 22
 PANDAS_ROWS = 400
+# Other spellings of a missing number are understood too, but take longer.
+_COMMON_BLANKS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<null>"]
 
 
 class Row(NamedTuple):
@@ -74,39 +76,47 @@ def _fitted(row: Row, form: RowFormat) -> list[str]:
     )
 
 
-def parse_block(
-    text: str, first_line: int, form: RowFormat, separator: str, quote: str
-) -> Cells | None:
+def parse_block(block: Block, form: RowFormat, separator: str, quote: str) -> Cells | None:
     """The cells of a block with one full row to a line, or None. A space separates in runs."""
-    text = text.rstrip("\n")
+    if block.lines * form.width > len(block.encoded) + 1:
+        return None  # short rows, which pandas would pad without limit
     lexicon = Lexicon(form.decimal)
-    encoded = text.encode()
-    count = count_of("\n", encoded) + 1
-    large = len(text) > PANDAS_CHARACTERS or first_line > 10 * PANDAS_ROWS
+    large = len(block.encoded) > PANDAS_BYTES or block.first_line > 10 * PANDAS_ROWS
     try:
-        with warnings.catch_warnings(action="error"):
-            if large and count > PANDAS_ROWS and "\0" not in text:
-                values = _with_pandas(encoded, form, lexicon, separator, quote)
+        with warnings.catch_warnings(action="ignore"):
+            if large and block.lines > PANDAS_ROWS and not block.holds("\0"):
+                values = _with_pandas(block.encoded, form, lexicon, separator, quote)
             else:
-                values = _with_numpy(text, form, lexicon, separator, quote)
-    except (ValueError, OverflowError, Warning):
+                values = _with_numpy(block.text, form, lexicon, separator, quote)
+    except (ValueError, OverflowError):
         return None
-    lines = np.arange(count) if len(values) == count else _filled_lines(text)
+    lines = np.arange(block.lines) if len(values) == block.lines else _filled_lines(block.text)
     if values.shape != (len(lines), form.width):
         return None
-    open_ended = np.isnan(values[:, -1])
-    if open_ended.any():  # a row may be short, which pandas does not report, or empty
-        bare = re.sub(f"{quote}[^{quote}\n]*{quote}", "", text) if quote in text else text
-        expected = len(values) * (form.width - 1)
-        if separator == " " or count_of(separator, bare.encode()) != expected:
-            return None
-        if np.isnan(values[open_ended]).all(axis=1).any():
-            return None
-    return lexicon.cells(values, lines + first_line)
+    if not _rows_are_full(values, block, separator, quote):
+        return None
+    return lexicon.cells(values, lines + block.first_line)
 
 
 def _filled_lines(text: str) -> Ints:
     return np.flatnonzero([bool(line.strip()) for line in text.split("\n")])
+
+
+def _rows_are_full(values: Floats, block: Block, separator: str, quote: str) -> bool:
+    """Not so if a quote is left open, or a row is short or blank: the parsers pass over these."""
+    text = block.encoded
+    if block.holds(quote) and count_of(quote, text) % 2:
+        return False
+    open_ended = np.isnan(values[:, -1])
+    if not open_ended.any():
+        return True
+    if block.holds(quote):
+        text = re.sub(f"{quote}[^{quote}\\n]*{quote}".encode(), b"", text)
+    return (
+        separator != " "
+        and count_of(separator, text) == values.size - len(values)
+        and not np.isnan(values[open_ended]).all(axis=1).any()
+    )
 
 
 def _with_numpy(text: str, form: RowFormat, lexicon: Lexicon, separator: str, quote: str) -> Floats:
@@ -143,7 +153,11 @@ def _with_pandas(
 ) -> Floats:
     import pandas as pd
 
-    blank: Any = ["", "?", "NA", "NaN", "nan"]
+    # Skipping spaces slows pandas down, and only a quote or a missing cell depends on it.
+    spaced = f"{separator} ".encode() in text[: 1 << 16] or (
+        quote.encode() in text and f" {quote}".encode() in text
+    )
+    blank: Any = _COMMON_BLANKS
     if form.text:
         blank = {column: [""] if column in form.text else blank for column in range(form.width)}
     frame = pd.read_csv(
@@ -151,12 +165,11 @@ def _with_pandas(
         header=None,
         sep=r"\s+" if separator == " " else separator,
         quotechar=quote,
-        skipinitialspace=True,
+        skipinitialspace=spaced,
         decimal="," if form.decimal == "comma" else ".",
-        dtype=dict.fromkeys(form.text, object),
+        dtype=dict.fromkeys(form.text, object) or None,
         keep_default_na=False,
         na_values=blank,
-        low_memory=False,
     )
     worded = {}
     for column in [column for column, kind in enumerate(frame.dtypes) if kind.kind not in "fiu"]:

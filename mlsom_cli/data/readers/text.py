@@ -2,25 +2,48 @@
 
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import numpy as np
 
+from mlsom_cli.data.limits import blocks
 from mlsom_cli.errors import InputError
 
-BLOCK_CHARACTERS = 1 << 23
-MAX_LINE_CHARACTERS = 1 << 24
+BLOCK_BYTES = 1 << 23
+MAX_LINE_BYTES = 1 << 24
 MAX_QUOTED_LINES = 1000
 # Tables of little but zeros shrink about 300 times; zip's own limit, and a bomb's, is 1000.
 MAX_UNZIP_RATIO = 500
-MAX_UNZIPPED_BYTES = 8 << 30
+MAX_UNZIPPED_BYTES = 4 << 30
 SMALL_UNZIPPED_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole lines in UTF-8, each ended by a line feed with perhaps a carriage return before it."""
+
+    first_line: int
+    encoded: bytes
+    last: bool = False
+
+    @cached_property
+    def text(self) -> str:
+        return self.encoded.decode()
+
+    @cached_property
+    def lines(self) -> int:
+        return count_of("\n", self.encoded) + (not self.encoded.endswith(b"\n"))
+
+    def holds(self, character: str) -> bool:
+        return character.encode() in self.encoded
 
 
 @dataclass(frozen=True)
@@ -28,47 +51,55 @@ class TextFile:
     path: Path
     encoding: str
     lines: int  # at most
-
-    @contextmanager
-    def open(self) -> Iterator[IO[str]]:
-        with _open_bytes(self.path) as raw, io.TextIOWrapper(raw, self.encoding) as stream:
-            yield stream
+    ready: bool  # whether it is ASCII with the line ends of a Block, and so needs no decoding
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
-        with self.open() as stream:
-            yield from enumerate(iter(lambda: self._line(stream), ""), 1)
+        with self._open(as_text=True) as stream:
+            for number, line in enumerate(self._lines(stream), 1):
+                yield number, line.decode()
 
-    def blocks(self, first_line: int, quote: str = "") -> Iterator[tuple[int, str, bool]]:
-        """Each block's first line number, its text, and whether it is the last."""
-        with self.open() as stream:
+    def blocks(self, first_line: int, quote: str = "") -> Iterator[Block]:
+        """`quote` is the one that may hold line ends, which must not end a block."""
+        with self._open(as_text=not self.ready) as stream:
             for _ in range(first_line - 1):
                 stream.readline()
-            text = self._block(stream, quote)
-            while text:
+            encoded = self._block(stream, quote)
+            while encoded:
                 following = self._block(stream, quote)
-                if len(following) < BLOCK_CHARACTERS // 8:  # so that a footer is never cut
-                    text, following = text + following, ""
-                yield first_line, text, not following
-                first_line += count_of("\n", text.encode()) if following else 0
-                text = following
+                if len(following) < BLOCK_BYTES // 8:  # so that a footer is never cut
+                    encoded, following = encoded + following, b""
+                block = Block(first_line, encoded, last=not following)
+                yield block
+                first_line, encoded = first_line + block.lines, following
 
-    def _block(self, stream: IO[str], quote: str) -> str:
-        text = stream.read(BLOCK_CHARACTERS) + self._line(stream)
-        if quote and quote in text and text.count(quote) % 2:  # a cell may go on in the next line
-            for line in islice(iter(lambda: self._line(stream), ""), MAX_QUOTED_LINES):
-                text += line
-                if line.count(quote) % 2:
+    @contextmanager
+    def _open(self, as_text: bool) -> Iterator[IO[Any]]:
+        with _open_bytes(self.path) as raw, io.TextIOWrapper(raw, self.encoding) as text:
+            yield text if as_text else raw
+
+    def _block(self, stream: IO[Any], quote: str) -> bytes:
+        encoded = _utf8(stream.read(BLOCK_BYTES)) + next(self._lines(stream), b"")
+        if quote and quote.encode() in encoded and count_of(quote, encoded) % 2:
+            rest = []
+            for line in islice(self._lines(stream), MAX_QUOTED_LINES):
+                rest.append(line)
+                if line.count(quote.encode()) % 2:
                     break
-        return text
+            encoded += b"".join(rest)
+        return encoded
 
-    def _line(self, stream: IO[str]) -> str:
-        line = stream.readline(MAX_LINE_CHARACTERS)
-        if len(line) == MAX_LINE_CHARACTERS:
-            raise InputError(
-                f"{self.path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the "
-                "limit. Save the table with one row to a line."
-            )
-        return line
+    def _lines(self, stream: IO[Any]) -> Iterator[bytes]:
+        while line := stream.readline(MAX_LINE_BYTES):
+            if len(line) == MAX_LINE_BYTES:
+                raise InputError(
+                    f"{self.path} has a line of over {MAX_LINE_BYTES >> 20} MB, which is the "
+                    "limit. Save the table with one row to a line."
+                )
+            yield _utf8(line)
+
+
+def _utf8(text: str | bytes) -> bytes:
+    return text.encode() if isinstance(text, str) else text
 
 
 def survey(path: Path) -> TextFile:
@@ -83,26 +114,32 @@ def survey(path: Path) -> TextFile:
             size += len(block)
             feeds += count_of("\n", block)
             if b"\r" in block:
-                returns += count_of("\r", block) - block.count(b"\r\n")
-            check_unzipped(path, size)
+                letters = np.frombuffer(block, np.uint8)
+                after = letters[1:][letters[:-1] == ord("\r")]
+                returns += int(np.count_nonzero(after != ord("\n")))
+            check_unzipped(path, size, packed=os.lseek(raw.fileno(), 0, os.SEEK_CUR))
     if not size:
         raise InputError(f"{path} is empty. Save or export it again.")
-    return TextFile(path, _encoding(path, sample), feeds + returns + 1)
+    return TextFile(
+        path, _encoding(path, sample), feeds + returns + 1, ready=not sample and not returns
+    )
 
 
-def check_unzipped(path: Path, size: int) -> None:
-    packed = path.stat().st_size
-    allowed = min(max(packed * MAX_UNZIP_RATIO, SMALL_UNZIPPED_BYTES), MAX_UNZIPPED_BYTES)
+def check_unzipped(path: Path, size: int, packed: int, ratio: int = MAX_UNZIP_RATIO) -> None:
+    """Refuse a bomb, given the `size` that `packed` bytes of it have unzipped to."""
+    allowed = min(max(packed * ratio, SMALL_UNZIPPED_BYTES), MAX_UNZIPPED_BYTES)
     if size > max(allowed, packed):
         raise InputError(
-            f"{path} unzips to more than {allowed >> 20:,} MB, the limit for a file of its size. "
-            "If it really is a table, unzip it and give that file."
+            f"{path} unzips to more than {ratio} times its size, or to more than "
+            f"{MAX_UNZIPPED_BYTES >> 30} GB, which are the limits. If it really is a table, give "
+            "it as plain CSV."
         )
 
 
 def count_of(character: str, text: bytes) -> int:
     """Several times as fast as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
+    letters = np.frombuffer(text, np.uint8)
+    return sum(int(np.count_nonzero(letters[at] == ord(character))) for at in blocks(len(text), 1))
 
 
 def _encoding(path: Path, sample: bytes) -> str:

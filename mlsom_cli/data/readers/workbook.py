@@ -25,7 +25,9 @@ from mlsom_cli.data.spelling import find_decimal, spell_number
 from mlsom_cli.data.wording import listed, quoted
 from mlsom_cli.errors import InputError, did_you_mean
 
-MAX_WORKBOOK_BYTES = 1 << 30  # unzipped: some 25 million cells
+MAX_WORKBOOK_BYTES = 1 << 30  # unzipped
+MAX_WORKBOOK_RATIO = 100  # real ones shrink about ten times
+MAX_SHEET_CELLS = 25_000_000
 MAX_SHEET_ROWS = 1 << 20  # Excel's own
 
 RawRow = tuple[int, tuple[Any, ...]]
@@ -74,7 +76,7 @@ def _opened(path: Path) -> Iterator[Any]:
     with path.open("rb") as raw:  # as a stream, so that the extension does not matter
         with _reporting_damage(path), zipfile.ZipFile(raw) as archive:
             size = sum(part.file_size for part in archive.infolist())
-        check_unzipped(path, size)
+        check_unzipped(path, size, path.stat().st_size, MAX_WORKBOOK_RATIO)
         if size > MAX_WORKBOOK_BYTES:
             raise InputError(
                 f"{path} unzips to {size >> 20:,} MB, and the limit for a workbook is "
@@ -89,7 +91,7 @@ def _opened(path: Path) -> Iterator[Any]:
 def _reporting_damage(path: Path) -> Iterator[None]:
     try:
         yield
-    except MemoryError:
+    except (MemoryError, InputError):
         raise
     except Exception as error:  # openpyxl has no error of its own for a bad file
         raise InputError(
@@ -102,11 +104,19 @@ def _raw_rows(sheet: Any, first_line: int, path: Path) -> Iterator[RawRow]:
     """The rows that are not blank, without their blank ends."""
     sheet.reset_dimensions()
     rows = islice(sheet.iter_rows(min_row=first_line, values_only=True), MAX_SHEET_ROWS)
+    widest = cells = 0
     with _reporting_damage(path):
         for line, row in enumerate(rows, first_line):
-            end = len(row)
+            end = 0 if row.count(None) == len(row) else len(row)
             while end and (row[end - 1] is None or not str(row[end - 1]).strip()):
                 end -= 1
+            widest = max(widest, end)
+            cells += max(widest, len(row)) if end else len(row)
+            if cells > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{path}: the sheet {quoted(sheet.title)} spans more than {MAX_SHEET_CELLS:,} "
+                    "cells, the limit for a workbook. Save it as CSV."
+                )
             if end:
                 yield line, row[:end]
 

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from mlsom_cli.data.dataset import Feature
+from mlsom_cli.data.encoding import fit_encoding
+from mlsom_cli.errors import InputError
+
+FEATURES = (
+    Feature("x"),
+    Feature("kind", ("a", "b", "c")),
+    Feature("sex", ("f", "m")),
+    Feature("k"),
+)
+VALUES = np.array([[2, 0, 0, 5], [4, 2, 1, 5], [10, 2, 1, 5], [np.nan, 2, 1, 5]])
+
+
+def test_the_encoding_worked_by_hand():
+    encoding = fit_encoding(FEATURES, VALUES, "minmax")
+    assert encoding.names == ("x", "kind=a", "kind=b", "kind=c", "sex=m", "k")
+    assert encoding.sources.tolist() == [0, 1, 1, 1, 2, 3]
+    new = np.array([[18, 0, 0, 9], [np.nan] * 4])
+    assert encoding.apply(new).tolist() == [[2, 1, 0, 0, 0, 0], [0.25, 0.25, 0, 0.75, 0.75, 0]]
+
+
+def test_the_other_scales():
+    standard = fit_encoding(FEATURES, VALUES, "standard").apply(VALUES)
+    np.testing.assert_allclose(standard.mean(axis=0), 0, atol=1e-15)
+    np.testing.assert_allclose(standard.std(axis=0), [1, 1, 0, 1, 1, 0])
+    assert fit_encoding(FEATURES, VALUES, "none").apply(VALUES)[3].tolist() == [4, 0, 0, 1, 1, 5]
+
+
+def test_only_the_selected_rows_are_fitted_and_none_is_changed(monkeypatch):
+    monkeypatch.setattr("mlsom_cli.data.limits.BLOCK_CELLS", 16)
+    values = np.random.default_rng(0).normal(size=(50, 20))
+    features, rows, before = [Feature(str(at)) for at in range(20)], np.arange(5, 40), values.copy()
+    encoded = fit_encoding(features, values, "minmax", rows).apply(values, rows)
+    own = values[rows]
+    np.testing.assert_allclose(encoded, (own - own.min(axis=0)) / np.ptp(own, axis=0))
+    assert (values == before).all()
+
+
+cells = st.floats(-1e100, 1e100) | st.sampled_from([np.nan, np.inf, 0])
+
+
+@settings(max_examples=60)
+@given(arrays(float, (6, 2), elements=cells), st.sampled_from(["minmax", "standard", "none"]))
+def test_the_result_is_always_finite_even_squared(values, scale):
+    encoding = fit_encoding([Feature("x"), Feature("y")], values[:3], scale)
+    assert np.isfinite(encoding.apply(values) ** 2).all()
+
+
+def test_too_many_categories_are_refused_before_they_are_encoded():
+    postcode = Feature("postcode", tuple(map(str, range(30_000))))
+    with pytest.raises(InputError, match="Leave out 'postcode'"):
+        fit_encoding([postcode], np.zeros((100_000, 1)), "minmax")
