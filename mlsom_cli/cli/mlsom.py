@@ -6,7 +6,7 @@ from typing import Annotated, get_args
 
 from typer import Argument, Option
 
-from mlsom_cli.cli import datasets, options
+from mlsom_cli.cli import datasets, explain, options
 from mlsom_cli.cli.app import make_app
 from mlsom_cli.config.mlsom import CompareSettings, MethodName, SweepSettings, TrainSettings
 
@@ -140,6 +140,9 @@ def predict(
     loaded = load_model(model)
     chunks = running.new_rows(file, loaded, assignments)
     running.write_rows(predict(loaded, chunks, scores, note), out, [model, file])
+
+
+app.command()(explain.explain)
 
 
 @app.command()

@@ -37,7 +37,8 @@ def load(settings: DatasetSettings, job: Literal["labels", "target", "any"]) -> 
 def new_rows(file: Path, model: Any, assignments: list[str] | None) -> Iterator[NewRows]:
     """A file's rows for a saved model of either kind. `--set` may tell the file's form."""
     form = load_settings(DatasetOnly, None, assignments or (), {"dataset.path": str(file)}).dataset
-    return read_new_rows(file, model.encoding.features, model.id_names, form, model.columns)
+    features, outputs = model.encoding.features, model.label_names
+    return read_new_rows(file, features, model.id_names, form, model.columns, outputs=outputs)
 
 
 def run_options(
