@@ -5,11 +5,13 @@ python -m benchmarks.selection_quality [FILE.csv ...], where each file ends with
 
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from mlxtend.feature_selection import SequentialFeatureSelector
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.preprocessing import MinMaxScaler
 from threadpoolctl import threadpool_limits
@@ -69,6 +71,7 @@ def generated_table():
 def fold_trial(train, test):
     clusters = train[1].max() + 1
     ours, our_seconds = timed(KFLANNSelector().fit, *train)
+    plain = KFLANNSelector(criterion="error").fit(*train)  # which is what the peer minimizes
     scaler = MinMaxScaler(clip=True).fit(train[0])
     scaled = [(scaler.transform(values), classes) for values, classes in (train, test)]
     peer = SequentialFeatureSelector(
@@ -78,6 +81,7 @@ def fold_trial(train, test):
     everything = np.arange(train[0].shape[1])
     return {
         "kflann": held_out_error(KFLANN(clusters), ours.support_, train, test),
+        "by plain error": held_out_error(KFLANN(clusters), plain.support_, train, test),
         "all features": held_out_error(KFLANN(clusters), everything, train, test),
         "mlxtend": held_out_error(kmeans(clusters), list(peer.k_feature_idx_), *scaled),
         "KMeans, all": held_out_error(kmeans(clusters), everything, *scaled),
@@ -111,6 +115,7 @@ def real_table(files):
 
 if __name__ == "__main__":
     bundled = [shipped_folder("datasets") / f"{n}.csv" for n in ("iris", "wine", "new-thyroid")]
+    warnings.simplefilter("ignore", ConvergenceWarning)  # KMeans on a constant column
     with threadpool_limits(1):
         print(markdown(generated_table()), flush=True)
         print(markdown(real_table([*bundled, *map(Path, sys.argv[1:])])))

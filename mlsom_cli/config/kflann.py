@@ -15,7 +15,7 @@ Order = Literal["outermost", "file"]
 Outliers = Literal["clip", "keep"]
 Mode = Literal["auto", "exhaustive", "forward", "backward", "floating", "genetic"]
 Criterion = Literal["balanced-error", "error"]
-Column = Count | str  # a feature's number, from 1, or its name
+Column = str  # a feature's number, from 1, or its name
 
 
 @dataclass(frozen=True)

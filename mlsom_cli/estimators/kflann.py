@@ -145,12 +145,12 @@ class KFLANNSelector(SelectorMixin, BaseEstimator):
         problem = make_problem(table, _classes(y, values), limits, network, search)
         plan = make_plan(problem)
         selection = Search(problem, plan).run()
-        refuse_overflow(selection.recommended, problem.scorer)
+        refuse_overflow(selection.recommended.fit, problem.scorer)
         listed = selection.tally.best.take(slice(plan.listed))
-        self.support_ = selection.recommended.scores.members[0]
+        self.support_ = selection.recommended.fit.scores.members[0]
         self.subsets_, self.losses_ = listed.members, listed.loss
         self.shapley_values_ = measure_contributions(problem, plan, selection.tally).shapley
-        self.found_ = selection.beats_luck
+        self.found_ = selection.recommended.beats_luck
         self.search_, self.n_clusters_ = plan.mode, problem.scorer.clusters
         return self
 

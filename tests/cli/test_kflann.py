@@ -80,7 +80,7 @@ def test_the_headline_command(cli):
 def test_cluster_agrees_with_the_search(cli, data):
     cli(f"kflann select {data} --max-features 3 --holdout 0 --out out")
     for _, row in table("subsets").iloc[[0, 100, 376]].iterrows():
-        features = row["features"].replace(" ", ",")
+        features = repr(row["features"])
         cli(f"kflann cluster {data} --features {features} --out one --overwrite")
         pd.testing.assert_series_equal(
             table("subsets", "one").iloc[0][1:], row[1:], check_names=False

@@ -55,7 +55,7 @@ class Batch:
 
     def add_nodes(self, subsets: Ints, limit: int) -> None:
         """Make a node of each row that matches none, in order, until there are `limit`."""
-        for block in blocks(len(subsets), self.rows, budget=2**19):
+        for block in blocks(len(subsets), self.rows):
             growing = subsets[block]
             waiting = self.precedence[growing]  # 0 once a row has matched
             for node in range(self.counts[growing].max()):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-BLOCK_CELLS = 2**18
+BLOCK_CELLS = 2**19
 
 
 def blocks(count: int, cells_each: int, budget: int = BLOCK_CELLS) -> Iterator[slice]:

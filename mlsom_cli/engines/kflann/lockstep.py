@@ -11,8 +11,10 @@ from mlsom_cli.engines.kflann.blocks import blocks
 from mlsom_cli.engines.kflann.epoch import Space
 from mlsom_cli.engines.kflann.table import Table
 from mlsom_cli.engines.kflann.tuning import lower_vigilance, tune
+from mlsom_cli.errors import InputError
 
 MAX_EPOCHS = 50
+MAX_NODE_ROWS = 2**29  # the limit of nodes × rows; an epoch takes a dozen bytes for each pair
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ def cluster_subsets(
 ) -> Clusterings:
     """Cluster the rows once for each of the (subsets, features) `members`."""
     limit = node_limit(clusters, settings)
+    if limit * table.rows > MAX_NODE_ROWS:
+        raise InputError(
+            f"With {table.rows:,} rows, K-FLANN can hold {MAX_NODE_ROWS // table.rows} nodes, and "
+            f"these settings allow {limit}. Lower max_nodes or the clusters, or use fewer rows."
+        )
     batch = Batch(table, members, slack, settings, capacity=limit + 1)
     active = np.arange(len(members))
     if settings.tolerance == "auto":

@@ -2,5 +2,6 @@
 
 `problem` prepares the rows, with the help of `screening`. `scoring` judges subsets by the
 `criteria`. `exhaustive`, `stepwise` and `genetic` choose which to score, a `tally` keeps what
-matters of the scores, and `selection` ends with one subset. `fitting` trains its network.
+matters of the scores, and `selection` runs them as `planning` decides, ending in a
+`recommendation`. `fitting` trains one subset's network, and `trials` tries it on new rows.
 """

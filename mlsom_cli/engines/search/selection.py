@@ -1,8 +1,8 @@
-"""A search from start to end, and the subset that it recommends."""
+"""A search from start to end."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import ceil, comb
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,16 @@ import numpy as np
 from mlsom_cli.engines.arrays import Bools, Floats
 from mlsom_cli.engines.search import stepwise
 from mlsom_cli.engines.search.exhaustive import list_subsets
-from mlsom_cli.engines.search.fitting import Fit, fit_subset
 from mlsom_cli.engines.search.genetic import genetic
 from mlsom_cli.engines.search.planning import Plan
 from mlsom_cli.engines.search.problem import Problem
-from mlsom_cli.engines.search.scoring import Scorer, Scores, join
-from mlsom_cli.engines.search.screening import beats_luck
-from mlsom_cli.engines.search.tally import Tally, best_of_each_size, merge, tally_scores
+from mlsom_cli.engines.search.recommendation import Recommendation, recommend
+from mlsom_cli.engines.search.scoring import Scores, join
+from mlsom_cli.engines.search.tally import Tally, merge, tally_scores
 from mlsom_cli.engines.seeds import generator
 
 TASK_SECONDS = 0.5
 TASK_CELLS = 2**24  # subsets × features
-WIDEST_MARGIN = 0.005  # of loss that a smaller subset may cost; a wider one hurt on new rows
-CLEAR_LEAD = 4  # standard errors by which features that failed the screen must win
 
 # Yields function(problem, task) for each task in order, wherever it runs them.
 Spread = Callable[[Callable[[Problem, Any], Any], Sequence[Any], Sequence[float]], Iterable[Any]]
@@ -32,9 +29,7 @@ Spread = Callable[[Callable[[Problem, Any], Any], Sequence[Any], Sequence[float]
 class Selection:
     tally: Tally
     path: Scores | None  # of a search that is not exhaustive
-    recommended: Fit
-    margin: float  # a loss this near the best counts as no worse
-    beats_luck: bool  # whether noise alone would be unlikely to give as good a subset
+    recommended: Recommendation
 
 
 class Search:
@@ -77,9 +72,7 @@ class Search:
         if not tallies:
             return None
         tally = merge(tallies, problem.candidates.features, self._plan.listed)
-        member, margin = _recommend(problem, tally.best)
-        fit = fit_subset(problem.scorer, member)
-        return Selection(tally, path, fit, margin, _beats_luck(problem, fit, tally.count))
+        return Selection(tally, path, recommend(problem, tally))
 
     def _run_exhaustive(self) -> None:
         plan, step = self._plan, self._task_size
@@ -132,40 +125,3 @@ def score_stretch(problem: Problem, task: tuple[int, int, int]) -> Tally:
     start, stop, listed = task
     scores = problem.scorer.score(list_subsets(problem.limits, start, stop))
     return tally_scores(scores, problem.candidates.features, listed)
-
-
-def _recommend(problem: Problem, ranked: Scores) -> tuple[Bools, float]:
-    """The smallest subset that is as good as the best, within the noise, and that margin."""
-    trusted = ranked.take(np.flatnonzero(~(ranked.members @ ~problem.candidates.features)))
-    if len(trusted):
-        # Features may matter only together, which the screen cannot see.
-        lead = trusted.loss[0] - ranked.loss[0]
-        if lead <= CLEAR_LEAD * _standard_error(problem.scorer, trusted.loss[0]):
-            ranked = trusted
-    margin = min(_standard_error(problem.scorer, ranked.loss[0]), WIDEST_MARGIN)
-    by_size = best_of_each_size(ranked)
-    as_good = by_size.members[by_size.cost <= ranked.cost[0] + margin]
-    # Without classes, a cut through one column is weak evidence, so two are preferred.
-    lone = problem.scorer.classes is None and len(as_good) > 1 and as_good[0].sum() == 1
-    return as_good[int(lone)], margin
-
-
-def _beats_luck(problem: Problem, fit: Fit, scored: int) -> bool:
-    if problem.scorer.classes is None:
-        return bool(problem.relevant.any())
-    # A search that steers itself can be as lucky as one that tries everything. That bound is
-    # needlessly harsh where the screen has already found several features.
-    size = int(fit.scores.sizes[0])
-    screened = problem.scorer.search.screen and problem.relevant.sum() > 1
-    rivals = scored if screened else size * comb(problem.scorer.table.features, size)
-    return beats_luck(fit.labels, problem.scorer.classes, rivals)
-
-
-def _standard_error(scorer: Scorer, loss: float) -> float:
-    """Of a share of the rows. Where every class weighs alike, small classes make it larger."""
-    rows: float = scorer.table.rows
-    if scorer.classes is not None:
-        sizes = np.unique(scorer.classes[scorer.classes >= 0], return_counts=True)[1]
-        balanced = scorer.search.criterion == "balanced-error"
-        rows = len(sizes) ** 2 / (1 / sizes).sum() if balanced else sizes.sum()
-    return float(np.sqrt(loss * (1 - loss) / rows))

@@ -121,7 +121,7 @@ def _fold(study: _Study, at: int, search: Callable[[Problem, Plan], Selection]) 
     if dataset.classes is not None:
         train_classes, test_classes = dataset.classes[split.train], dataset.classes[split.test]
     problem = make_problem(table, train_classes, study.limits, settings.kflann, settings.search)
-    chosen = search(problem, make_plan(problem)).recommended
+    chosen = search(problem, make_plan(problem)).recommended.fit
     everything = fit_subset(problem.scorer, np.ones(table.features, bool))
     values = encoding.apply(dataset.values, split.test)
     trials = [

@@ -1,6 +1,7 @@
 """A data set as K-FLANN takes it."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -24,11 +25,15 @@ def find_features(dataset: Dataset, columns: Sequence[Column]) -> Bools:
     """Mark the features that are given by name, or by number from 1."""
     names = [feature.name for feature in dataset.features]
     member = np.zeros(len(names), bool)
-    for column in map(str, columns):
-        named = names.index(column) if column in names else None
-        numbered = int(column) - 1 if column.isdecimal() and 0 < int(column) <= len(names) else None
+    # `1 3 7` is how a result spells a subset.
+    spelled = (
+        c.split() if c.replace(" ", "").isdecimal() and c not in names else [c] for c in columns
+    )
+    for column in chain.from_iterable(spelled):
+        place = names.index(column) if column in names else None
         # Numbers come first, so that those in a result mean the same here, whatever the header.
-        place = named if numbered is None else numbered
+        if column.isdecimal() and len(column) < 10 and 0 < int(column) <= len(names):
+            place = int(column) - 1
         if place is None:
             raise InputError(
                 f"{dataset.name} has no feature '{column}'. Give names, or numbers from 1 to "

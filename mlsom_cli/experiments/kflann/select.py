@@ -52,7 +52,7 @@ def select(
     selection = None
     try:
         selection = run_search(problem, plan, runner, label)
-        refuse_overflow(selection.recommended, problem.scorer)
+        refuse_overflow(selection.recommended.fit, problem.scorer)
         folds = hold_out(settings, dataset, problem, plan, splits, runner) if splits else []
     except KeyboardInterrupt as stop:
         selection = selection or (stop.selection if isinstance(stop, Unfinished) else None)
@@ -64,7 +64,7 @@ def select(
 
 def _result(found: _Findings, save: Path | None) -> Result:
     dataset, scorer, selection = found.dataset, found.problem.scorer, found.selection
-    fit, best = selection.recommended, selection.tally.best
+    fit, best = selection.recommended.fit, selection.tally.best
     result = describe_clusters("select", dataset, scorer, fit, save)
     fits = {
         "recommended": fit,
@@ -93,7 +93,7 @@ def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
     shares = measure_contributions(found.problem, found.plan, found.selection.tally)
     columns: dict[str, Any] = {
         "name": [feature.name for feature in found.dataset.features],
-        "recommended": found.selection.recommended.scores.members[0].astype(int),
+        "recommended": found.selection.recommended.fit.scores.members[0].astype(int),
         "frequency": 100 * shares.frequency,
         "best_with": 100 * shares.best_with,
         "best_without": 100 * shares.best_without,
@@ -134,7 +134,7 @@ def _add_holdout(tables: dict[str, pd.DataFrame], found: _Findings) -> None:
 
 def _facts(found: _Findings) -> dict[str, Any]:
     problem, selection, scorer = found.problem, found.selection, found.problem.scorer
-    best, is_real = selection.tally.best, selection.beats_luck
+    best, is_real = selection.tally.best, selection.recommended.beats_luck
     if found.folds and scorer.classes is not None:
         is_real = pool([fold.chosen for fold in found.folds]).beats_chance()
     lowest = best.take([int(np.where(best.cost < LAST, best.loss, np.inf).argmin())])
@@ -150,7 +150,7 @@ def _facts(found: _Findings) -> dict[str, Any]:
         .to_dict("records")[0],
         "overflowed": selection.tally.overflowed,
         "node_limit": node_limit(scorer.clusters, scorer.network),
-        "margin": 100 * selection.margin,
+        "margin": 100 * selection.recommended.margin,
         "test_file_rows": found.dataset.test_rows,
         "found": is_real,
         "remarks": remarks_on_rows(found.dataset, scorer.table, problem.limits.features),

@@ -1,5 +1,7 @@
 """The summary of `kflann select`."""
 
+from itertools import pairwise
+
 import pandas as pd
 
 from mlsom_cli.data.wording import counted
@@ -56,11 +58,15 @@ def best_table(result: Result) -> Table:
 
 def path_table(result: Result) -> Table:
     facts, path = result.facts, result.tables["path"]
-    held = [set(phrases.feature_numbers(features)) for features in path["features"]]
-    changes = [_change(*pair) for pair in zip([set(), *held], held, strict=False)]
-    shown = path.assign(change=changes).tail(MOST_ROWS)
+    shown = path.assign(change=path_changes(path)).tail(MOST_ROWS)
     title = f"Path of the {facts['mode']} search"
     return _subsets_table(title, shown, ["step", "change"], facts, _left_out(len(path), "path"))
+
+
+def path_changes(path: pd.DataFrame) -> list[str]:
+    """What each step did, as in `+3` or `+3 -7`."""
+    held = [set(phrases.feature_numbers(features)) for features in path["features"]]
+    return [_change(*pair) for pair in pairwise([set(), *held])]
 
 
 def sizes_table(result: Result) -> Table:
@@ -171,12 +177,11 @@ def _remarks(result: Result) -> list[str]:
 
 def _about_holdout(result: Result) -> str:
     facts = result.facts
-    note = (
-        f"Recommended is the smallest subset within {rate(facts['margin'])} points of the best, "
-        "which is within the noise. "
-    )
-    if not facts["class_names"]:
-        note += "Without classes, it is a single feature only if no larger subset is as good. "
+    note = f"Recommended is the smallest subset within {rate(facts['margin'])} points of the best "
+    if facts["class_names"]:
+        note += "that is no less sure of the classes, within the noise. "
+    else:
+        note += "but a single feature only if no larger subset is as good. "
     if "holdout" not in result.tables:
         return f"{note}No rows were held out: add --holdout 5 to see how it does on new ones."
     if facts["test_file_rows"]:

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlsom_cli.config.kflann import NetworkSettings
-from mlsom_cli.engines.kflann import matching
+from mlsom_cli.engines.kflann import lockstep, matching
 from mlsom_cli.engines.kflann.lockstep import allowed_misses, cluster_subsets
 from mlsom_cli.engines.kflann.table import make_table
 from mlsom_cli.errors import InputError
@@ -133,6 +133,12 @@ def test_binary_columns_overflow_at_full_vigilance_but_not_by_default():
     assert run(values, everything, 3, replace(DEFAULTS, vigilance=1.0)).overflowed[0]
     lowered = run(values, everything, 3)
     assert not lowered.overflowed[0] and lowered.slack[0] > 0
+
+
+def test_refuses_more_nodes_than_memory_would_hold(monkeypatch):
+    monkeypatch.setattr(lockstep, "MAX_NODE_ROWS", 1000)
+    with pytest.raises(InputError, match="can hold 10 nodes"):
+        run(np.arange(100.0)[:, None], np.ones((1, 1), bool), 3)
 
 
 @pytest.mark.parametrize("cell", [np.nan, np.inf, -1e308])

@@ -42,4 +42,4 @@ def numbers(member):
 
 
 def recommended(selection):
-    return numbers(selection.recommended.scores.members[0])
+    return numbers(selection.recommended.fit.scores.members[0])

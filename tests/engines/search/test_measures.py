@@ -76,7 +76,7 @@ def test_streaming_loses_nothing_that_is_reported(monkeypatch):
         subsets = (
             best.members[:100],
             best_of_each_size(best).members,
-            found.recommended.scores.members,
+            found.recommended.fit.scores.members,
         )
         return [*shares.values(), *subsets]
 

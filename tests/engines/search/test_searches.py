@@ -70,7 +70,7 @@ def test_heuristics_come_near_the_optimum_and_score_nothing_twice(mode, monkeypa
 )
 def test_limits_hold(mode, kept, fewest, most):
     found = search(*bundled("wine"), kept=kept, mode=mode, min_features=fewest, max_features=most)
-    for scores in (found.tally.best, found.recommended.scores):
+    for scores in (found.tally.best, found.recommended.fit.scores):
         assert scores.members[:, kept].all()
         assert fewest <= scores.sizes.min() and scores.sizes.max() <= most
 

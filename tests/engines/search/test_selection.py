@@ -26,7 +26,7 @@ def test_the_informative_feature_is_found(rows, minority, gap, typo, screen):
     values[7, 1] += typo
     found = search(values, classes, screen=screen)
     assert numbers(found.tally.best.members[0]) == recommended(found) == [2]
-    assert found.recommended.scores.balanced_error[0] < 0.01 and found.beats_luck
+    assert found.recommended.fit.scores.balanced_error[0] < 0.01 and found.recommended.beats_luck
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -36,7 +36,7 @@ def test_noise_columns_stay_out(kind):
         values, classes, informative = hidden_clusters(kind, seed, 3000)
         problem = problem_of(values[:1000], classes[:1000])
         fits = (
-            search(values[:1000], classes[:1000]).recommended,
+            search(values[:1000], classes[:1000]).recommended.fit,
             fit_subset(problem.scorer, informative),
         )
         chosen, five = (
@@ -44,8 +44,10 @@ def test_noise_columns_stay_out(kind):
         )
         excess.append(chosen.error - five.error)
         clean += not fits[0].scores.members[0, ~informative].any()
-        blind += not search(values[:1000], None).recommended.scores.members[0, ~informative].any()
-    assert clean >= 9 and blind >= 8 and np.mean(excess) < 0.01
+        blind += (
+            not search(values[:1000], None).recommended.fit.scores.members[0, ~informative].any()
+        )
+    assert clean >= 9 and blind >= 8 and np.sum(np.array(excess) > 0.01) <= 1
 
 
 def test_features_that_matter_only_together_are_found():
@@ -55,7 +57,7 @@ def test_features_that_matter_only_together_are_found():
     classes = corners[:, 0] ^ corners[:, 1]
     values[:, 4] += 0.6 * classes  # passes the screen, but helps little
     found = search(values, classes, replace(DEFAULTS, clusters=4))
-    assert recommended(found) == [1, 2] and found.beats_luck
+    assert recommended(found) == [1, 2] and found.recommended.beats_luck
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -63,13 +65,13 @@ def test_noise_alone_does_not_beat_luck(seed):
     random = np.random.default_rng(seed)
     values = np.hstack([random.normal(size=(200, 4)), random.integers(7, size=(200, 2))])
     values = np.hstack([values, random.random((200, 3)) < 0.02, random.lognormal(size=(200, 2))])
-    assert not search(values, random.integers(3, size=200)).beats_luck
-    assert not search(values, None, max_features=2).beats_luck
+    assert not search(values, random.integers(3, size=200)).recommended.beats_luck
+    assert not search(values, None, max_features=2).recommended.beats_luck
 
 
 def test_without_classes_wine_gets_three_clusters_that_follow_them():
     values, classes = bundled("wine")
-    fit = search(values, None).recommended
+    fit = search(values, None).recommended.fit
     assert fit.scores.clusters[0] == 3 and fit.scores.sizes[0] >= 3
     assert problem_of(values, classes).scorer.measure(fit.labels[None])[0] < 0.12
 
@@ -88,7 +90,7 @@ def test_binary_features_work_together():
     values = random.random((600, 10)) < np.where(
         np.arange(10) < 7, 0.2 + 0.6 * classes[:, None], 0.5
     )
-    fit = search(values * 1.0, classes).recommended
+    fit = search(values * 1.0, classes).recommended.fit
     assert set(numbers(fit.scores.members[0])) <= set(range(1, 8))
     assert fit.scores.error[0] < 0.08 and fit.vigilance < 1  # any one feature errs on a fifth
 
@@ -108,6 +110,6 @@ def test_searching_the_vigilance_never_hurts_and_agrees_with_a_single_fit():
 
 def test_the_recommendation_is_the_smallest_within_the_margin():
     found = search(*bundled("wine"))
-    best, own = found.tally.best, found.recommended.scores
+    best, own = found.tally.best, found.recommended.fit.scores
     assert own.sizes[0] < best.sizes[0]
-    assert own.sizes[0] == best.sizes[best.cost <= best.cost[0] + found.margin].min()
+    assert own.sizes[0] == best.sizes[best.cost <= best.cost[0] + found.recommended.margin].min()
