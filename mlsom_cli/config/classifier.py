@@ -1,9 +1,9 @@
 """How votes become scores, and scores become labels."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from mlsom_cli.config.section import Auto, Count, Section, Share
+from mlsom_cli.config.section import Auto, Count, Range, Section, Share
 
 Rule = Literal["threshold", "per-label", "fixed-count", "top-k", "gfm"]
 Measure = Literal["f1", "micro-f1", "macro-f1", "hamming-loss"]
@@ -24,4 +24,4 @@ class ClassifierSettings(Section):
 class EnsembleSettings(Section):
     """The `ensemble` section."""
 
-    maps: Count = 20
+    maps: Annotated[int, Range(ge=1, le=1000)] = 20  # rounded up to whole chains of four

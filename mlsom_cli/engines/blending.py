@@ -29,27 +29,23 @@ class Blend:
         """From the weighted sum of the opinions; both are (rows, labels)."""
         estimates = self.means + np.tensordot(self.sharing, _with_kin(opinion, self.kinship), 1)
         chances = _logistic(np.tensordot(self.calibration, _terms(estimates), 1))
+        # A label that always or never occurred keeps its certainty.
         return np.where(_varies(self.means), chances, self.means)
 
 
 def fit_blend(
     opinions: Floats, truth: Bools, means: Floats, generator: np.random.Generator
-) -> tuple[Blend, Floats]:
-    """The blend, and its chances for the rows of `opinions` (opinions, rows, labels)."""
-    targets = (truth - means).astype(np.float32)
+) -> Blend:
+    """Fit on held-out opinions (opinions, rows, labels). `means` are those of all the labels."""
+    targets = np.subtract(truth, means, dtype=np.float32)
     weights = _regress(opinions, targets, np.full(len(opinions), 1 / len(opinions)))
-    opinion = np.tensordot(weights.astype(np.float32), opinions, 1)
     kinship = _kinship(targets, generator)
-    with_kin = _with_kin(opinion, kinship)
+    with_kin = _with_kin(np.tensordot(weights, opinions, 1), kinship)
     sharing = _regress(with_kin, targets, np.array([1.0, 0.0]))
-    sample = slice(None, None, truth.size // CALIBRATION_CELLS + 1)
-    terms = _terms(means + np.tensordot(sharing, with_kin[:, sample], 1))
-    varies = _varies(means)
-    calibration = _calibrate(
-        terms[..., varies].reshape(len(terms), -1), truth[sample, varies].ravel()
-    )
-    blend = Blend(weights, kinship, sharing, means, calibration)
-    return blend, blend.chances(opinion)
+    sample, varies = slice(None, None, truth.size // CALIBRATION_CELLS + 1), _varies(means)
+    terms = _terms(means + np.tensordot(sharing, with_kin[:, sample], 1))[..., varies]
+    calibration = _calibrate(terms.reshape(len(terms), -1), truth[sample, varies].ravel())
+    return Blend(weights, kinship, sharing, means, calibration)
 
 
 def _regress(opinions: Floats, targets: Floats, default: Floats) -> Floats:
@@ -57,7 +53,8 @@ def _regress(opinions: Floats, targets: Floats, default: Floats) -> Floats:
     flat = opinions.reshape(len(opinions), -1)
     pull = PRIOR_CELLS * float(targets.var()) + 1e-6
     system = flat @ flat.T + pull * np.eye(len(flat))
-    return _solve_nonnegative(system, flat @ targets.ravel() + pull * default, len(flat))
+    right = flat @ targets.ravel() + pull * default
+    return _solve_nonnegative(system, right, len(flat)).astype(np.float32)
 
 
 def _solve_nonnegative(system: Floats, right: Floats, bounded: int) -> Floats:
@@ -72,6 +69,7 @@ def _solve_nonnegative(system: Floats, right: Floats, bounded: int) -> Floats:
 
 
 def _kinship(targets: Floats, generator: np.random.Generator) -> Floats:
+    """A factor of the labels' correlation matrix, scaled to a largest eigenvalue of 1."""
     standard = targets / (targets.std(axis=0) + 1e-3)
     axes = principal_axes(standard, LABEL_AXES, generator)
     _, lengths, turn = np.linalg.svd(standard @ axes, full_matrices=False)

@@ -35,8 +35,10 @@ STAGES = (
 USUAL_ROWS = 1400
 ROWS_PER_NEURON = 2  # at least, so few rows get smaller maps
 LONGEST_SIDE = 64
-TREND_COLUMNS = 4096
-MAP_COLUMNS = 256
+MOST_COLUMNS = 4096  # of a wider table, a chain takes the most relevant
+MAP_COLUMNS = 96  # of more, a map sees the most relevant, and principal axes of the rest
+SUMMARY_AXES = 48
+AXES_ROWS = 2000  # enough to find principal axes
 TREND_AXES = 32
 FIRST_POWER = 0.125  # of the relevance: mild, since a column may matter only with another
 
@@ -47,12 +49,13 @@ class Chain:
 
     columns: Ints  # the most relevant first
     centre: Floats  # (columns,)
-    trend: Floats  # (columns, labels)
+    summary: Floats  # (columns, axes) of the columns that a map cannot see one by one
+    trend: Floats  # (axes + columns, labels)
     members: tuple[Member, ...]
 
     def select(self, table: Floats) -> Floats:
         """The table as the members take it."""
-        return table.take(self.columns, axis=1) - self.centre
+        return _summarised(table.take(self.columns, axis=1) - self.centre, self.summary)
 
     def opinions(self, table: Floats) -> Iterator[Floats]:
         """The trend's opinion (rows, labels), and then the two of each map."""
@@ -74,22 +77,51 @@ def fit_chain(
     centre, means = table[:known].mean(axis=0), labels.mean(axis=0, dtype=np.float32)
     table, targets = table - centre, labels - means
     relevances = relevance(table[:known], targets)
-    columns = np.argsort(-relevances, kind="stable")[:TREND_COLUMNS]
+    columns = np.argsort(-relevances, kind="stable")[:MOST_COLUMNS]
     table, centre = table.take(columns, axis=1), centre[columns]
-    trend = fit_trend(table[:known], targets, held_table[:, columns] - centre, held_labels - means)
-    stretch = relevances[columns[:MAP_COLUMNS]] ** FIRST_POWER
+    stretch = relevances[columns] ** FIRST_POWER
+    summary = _summary(table, stretch, generator)
+    table = _summarised(table, summary)
+    held_table = _summarised(held_table[:, columns] - centre, summary)
+    trend = fit_trend(table[:known], targets, held_table, held_labels - means)
+    stretch = np.pad(stretch, (summary.shape[1], 0), constant_values=1)[:MAP_COLUMNS]
+    members = _fit_members(table, labels, targets, stretch, trend, generator)
+    return Chain(columns, centre, summary, trend, tuple(members))
+
+
+def _fit_members(
+    table: Floats,
+    labels: Bools,
+    targets: Floats,
+    stretch: Floats,
+    trend: Floats,
+    generator: np.random.Generator,
+) -> Iterator[Member]:
+    """A map for each stage, in a view whose variance is 1."""
     variances = table[:, :MAP_COLUMNS].var(axis=0)
-    members = []
     for stage in STAGES:
-        stretch = _to_variance(stretch, variances @ stretch**2, 1)
-        projection = _projection(table, trend, stage.trend_share, generator)
-        view = View(stretch * math.sqrt(1 - stage.trend_share), projection)
+        view = View(
+            _to_variance(stretch, variances @ stretch**2, 1 - stage.trend_share),
+            _projection(table, trend, stage.trend_share, generator),
+        )
         side = stage.side_for(len(table))
-        members.append(fit_member(view, side, stage.reach, table, labels, targets, generator))
+        member = fit_member(view, side, stage.reach, table, labels, targets, generator)
+        yield member
         if stage.sharpens:
-            sensitivity = members[-1].sensitivity(table, generator)
+            sensitivity = member.sensitivity(table, generator)
             stretch = np.sqrt(sensitivity / (sensitivity.mean() + TINY) + 1e-4)
-    return Chain(columns, centre, trend, tuple(members))
+
+
+def _summary(table: Floats, stretch: Floats, generator: np.random.Generator) -> Floats:
+    """(columns, axes): principal axes of the less relevant columns, if there are too many."""
+    if table.shape[1] <= MAP_COLUMNS:
+        return np.empty((table.shape[1], 0), dtype=np.float32)
+    rest = stretch * (np.arange(len(stretch)) >= MAP_COLUMNS - SUMMARY_AXES)
+    return rest[:, None] * principal_axes(table[:AXES_ROWS] * rest, SUMMARY_AXES, generator)
+
+
+def _summarised(table: Floats, summary: Floats) -> Floats:
+    return np.hstack([table @ summary, table]) if summary.size else table
 
 
 def _projection(
@@ -98,7 +130,7 @@ def _projection(
     """(columns, axes): onto the leading axes of the trend, with this variance in all."""
     if not variance:
         return trend[:, :0]
-    estimates = table[:2000] @ trend
+    estimates = table[:AXES_ROWS] @ trend
     axes = principal_axes(estimates, TREND_AXES, generator)
     return _to_variance(trend @ axes, (estimates @ axes).var(axis=0).sum(), variance)
 

@@ -6,6 +6,7 @@ how their sum becomes a chance, and whatever the decision rule leaves open.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,23 +78,33 @@ def fit_ensemble(
     """Train `ensemble.maps` maps, rounded up to whole chains."""
     scale = fit_rank_scale(training.features)
     table, labels = scale.apply(training.features), training.labels
-    known = generator.permutation(np.flatnonzero(training.known))
-    unknown = np.flatnonzero(~training.known)
-    chain_count = math.ceil(ensemble.maps / len(STAGES))
-    folds = np.array_split(known, min(max(chain_count, FEWEST_FOLDS), len(known)))[:chain_count]
-    scored = math.ceil(len(tuning_rows(len(known), labels.shape[1])) / len(folds))
-    chains, opinions = [], []
-    for fold in folds:
-        others = known[~np.isin(known, fold)] if len(known) > 1 else known
-        bag, held = _sample(others, generator), fold[:scored]
-        rows = np.concatenate([bag, _sample(unknown, generator)])
-        chains.append(fit_chain(table[rows], labels[bag], table[held], labels[held], generator))
-        opinions.append(np.stack(list(chains[-1].opinions(table[held]))))
-    truth = labels[np.concatenate([fold[:scored] for fold in folds])]
+    unlabelled = np.flatnonzero(~training.known)
+    chains, opinions, truths = [], [], []
+    for labelled, held in _folds(training, math.ceil(ensemble.maps / len(STAGES)), generator):
+        rows = np.concatenate([labelled, _sample(unlabelled, generator)])
+        chain = fit_chain(table[rows], labels[labelled], table[held], labels[held], generator)
+        chains.append(chain)
+        opinions.append(np.stack(list(chain.opinions(table[held]))))
+        truths.append(labels[held])
+    held_out, truth = np.concatenate(opinions, axis=1), np.concatenate(truths)
     means = labels.mean(axis=0, where=training.known[:, None])
-    blend, chances = fit_blend(np.concatenate(opinions, axis=1), truth, means, generator)
-    decision = fit_decision(classifier, "top-k", truth, lambda: chances)
+    blend = fit_blend(held_out, truth, means, generator)
+    decision = fit_decision(
+        classifier, "top-k", truth, lambda: blend.chances(np.tensordot(blend.weights, held_out, 1))
+    )
     return Ensemble(scale, tuple(chains), blend, decision)
+
+
+def _folds(
+    training: TrainingRows, count: int, generator: np.random.Generator
+) -> Iterator[tuple[Ints, Ints]]:
+    """For each of at most `count` chains, the labelled rows that train it and those held out."""
+    known = generator.permutation(np.flatnonzero(training.known))
+    folds = np.array_split(known, min(max(count, FEWEST_FOLDS), len(known)))[:count]
+    most_held = math.ceil(len(tuning_rows(len(known), training.labels.shape[1])) / len(folds))
+    for fold in folds:
+        others = known[~np.isin(known, fold)] if len(known) > 1 else known  # one row must do both
+        yield _sample(others, generator), fold[:most_held]
 
 
 def _sample(rows: Ints, generator: np.random.Generator) -> Ints:

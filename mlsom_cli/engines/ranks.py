@@ -6,9 +6,10 @@ import numpy as np
 
 from mlsom_cli.engines.arrays import Floats, Ints
 
-KNOTS = 33
-SAMPLE_ROWS = 10_000  # enough to place the knots between the two ends
+KNOTS = 17
 RANK_SHARE = 0.5
+SAMPLE_ROWS = 10_000  # enough to place the knots between the two ends
+BLOCK_CELLS = 2**15
 
 
 @dataclass(frozen=True)
@@ -16,24 +17,25 @@ class RankScale:
     """For each feature that varies, a piecewise linear map onto [0, 1]."""
 
     columns: Ints  # (columns,) indices of the features
-    knots: Floats  # (columns, KNOTS) quantiles, from the lowest value to the highest
-    levels: Floats  # (columns, KNOTS) what each knot becomes
+    knots: Floats  # (KNOTS, columns) quantiles, from the lowest value to the highest
+    levels: Floats  # (KNOTS, columns) what each knot becomes
 
     def apply(self, features: Floats) -> Floats:
         """(rows, features) to (rows, columns), in single precision."""
-        lowest, highest = self.knots[:, :1], self.knots[:, -1:]
-        curved = ((self.knots > lowest) & (self.knots < highest)).any(axis=1)
-        table = np.empty((len(self.columns), len(features)), dtype=np.float32)
-        for at in np.flatnonzero(curved):
-            table[at] = np.interp(features[:, self.columns[at]], self.knots[at], self.levels[at])
-        # Sparse data has thousands of columns with no knot between the ends: do those at once.
-        low, high = lowest[~curved], highest[~curved]
-        straight = features.take(self.columns[~curved], axis=1).T.astype(float, copy=False)
-        straight.clip(low, high, out=straight)
-        straight -= low
-        straight /= np.where(high > low, high - low, 1)
-        table[~curved] = straight
-        return np.ascontiguousarray(table.T)
+        width = len(self.columns)
+        gaps = np.diff(self.knots, axis=0)
+        slopes = np.diff(self.levels, axis=0) / np.where(gaps > 1e-300, gaps, np.inf)
+        table = np.empty((len(features), width), dtype=np.float32)
+        size = max(1, BLOCK_CELLS // width)
+        for start in range(0, len(features), size):
+            values = features[start : start + size].take(self.columns, axis=1)
+            values = values.clip(self.knots[0], self.knots[-1])
+            # Counting the knots passed is several times as fast as `np.interp`'s search.
+            passed = (values >= self.knots[1:-1, None]).sum(axis=0, dtype=np.uint8)
+            at = passed.astype(np.intp) * width + np.arange(width)
+            rise = (values - self.knots.take(at)) * slopes.take(at)
+            table[start : start + size] = self.levels.take(at) + rise
+        return table
 
 
 def fit_rank_scale(features: Floats) -> RankScale:
@@ -41,16 +43,20 @@ def fit_rank_scale(features: Floats) -> RankScale:
     lowest, highest = features.min(axis=0), features.max(axis=0)
     columns = np.flatnonzero(highest > lowest)
     if not len(columns):
-        return RankScale(np.array([0]), np.full((1, KNOTS), lowest[0]), np.zeros((1, KNOTS)))
-    sample = features[:: len(features) // SAMPLE_ROWS + 1].T[columns]
-    sample.sort(axis=1)
-    knots = sample[:, np.linspace(0, sample.shape[1] - 1, KNOTS).round().astype(int)].astype(float)
-    knots[:, 0], knots[:, -1] = lowest[columns], highest[columns]
-    own, others = knots[:, :, None], knots[:, None, :]
-    ranks = (own > others).sum(axis=2) + (own >= others).sum(axis=2)  # equal knots share a rank
+        return RankScale(np.array([0]), np.full((KNOTS, 1), lowest[0]), np.zeros((KNOTS, 1)))
+    sample = features[:: len(features) // SAMPLE_ROWS + 1].T[columns].T
+    sample.sort(axis=0)
+    last = len(sample) - 1
+    # The knots skip the run of lowest values, which is nearly all of a column of word counts.
+    run = np.minimum((sample == sample[0]).sum(axis=0), last)
+    places = np.vstack([(run - 1) / 2, np.linspace(run, last, KNOTS - 1)])
+    knots = np.take_along_axis(sample, places.round().astype(int), axis=0).astype(float)
+    knots[0], knots[-1] = lowest[columns], highest[columns]
+    equal = knots[:, None] == knots
+    ranks = np.einsum("kjc,jc->kc", equal, places) / equal.sum(axis=1)  # equal knots share one
     levels = RANK_SHARE * _unit_range(ranks) + (1 - RANK_SHARE) * _unit_range(knots)
     return RankScale(columns, knots, levels)
 
 
 def _unit_range(rising: Floats) -> Floats:
-    return (rising - rising[:, :1]) / (rising[:, -1:] - rising[:, :1])
+    return np.asarray((rising - rising[0]) / (rising[-1] - rising[0]))

@@ -72,7 +72,9 @@ def count_votes(winners: Ints, labels: Bools, neurons: int) -> Tally:
     """The tally of rows with these winners (rows,) and labels (rows, labels)."""
     width = labels.shape[1]
     row, label = np.divmod(np.flatnonzero(labels), width)
-    positives = np.bincount(winners[row] * width + label, minlength=neurons * width)
+    positives = np.bincount(winners[row] * width + label, minlength=neurons * width).astype(
+        np.int32
+    )
     return Tally(np.bincount(winners, minlength=neurons), positives.reshape(neurons, width))
 
 
@@ -126,10 +128,9 @@ def leave_one_out(
     scores = (pools.positives[winners] - labels) / np.maximum(others, 1)[:, None]
     alone, occupied = np.flatnonzero(others == 0), np.flatnonzero(tally.rows)
     if len(alone) and len(occupied) > 1:
-        shares = pools.shares()
-        for row in alone:
-            rest = occupied[occupied != winners[row]]
-            scores[row] = shares[rest[find_winners(features[[row]], trained.weights[rest])[0]]]
+        own = occupied.searchsorted(winners[alone])
+        nearest = find_winners(features[alone], trained.weights[occupied], barred=own)
+        scores[alone] = pools.shares()[occupied[nearest]]
     return scores
 
 
