@@ -16,7 +16,7 @@ from mlsom_cli.report.blocks import Block, Mosaic, Summary, Table, Text
 from mlsom_cli.report.palette import tint
 
 PROSE_WIDTH = 100
-LEAST_NAMED_CELL = 8  # characters; a narrower cell of a map has only its label's letter
+LEAST_NAMED_CELL = 11  # characters; a narrower cell of a map has only its label's letter
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -98,7 +98,7 @@ def _show_mosaic(console: Console, mosaic: Mosaic) -> None:
 
 
 def _tile(text: str, cell: int | str, size: int) -> RichText:
-    tile = RichText(text, overflow="crop")
+    tile = RichText(text, overflow="ellipsis" if _printable("…") == "…" else "crop")
     tile.align("center", size)
     tile.stylize("dim" if isinstance(cell, str) else f"#000000 on {tint(cell)}")
     return tile

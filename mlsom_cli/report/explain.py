@@ -181,7 +181,7 @@ def _outside_range(found: Explanation) -> list[str]:
     phrases = []
     for at in _largest(found, sizes, len(sizes)):
         ends = (decode(encoding, at, end[at]) for end in (survey.lowest, survey.highest))
-        span = " to ".join(dict.fromkeys(f"{end:,.10g}" for end in ends))
+        span = " to ".join(dict.fromkeys(f"{end:.10g}" for end in ends))
         phrases.append(f"{names[at]} is {as_read(encoding, at, cells[at])} (in training, {span})")
     return phrases
 

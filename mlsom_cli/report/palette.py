@@ -13,6 +13,7 @@ BLUE, ORANGE, GREEN, RED, SKY, PINK = (
     "#cc79a7",
 )
 INK, GREY, FAINT, RULE = "#1c2430", "#5b6573", "#aab2bd", "#e4e7eb"
+STRIPE = "#f4f6f8"
 SERIES = (BLUE, ORANGE, GREEN, PINK, INK, SKY, RED)
 MARKERS = "os^Dv<>Ph*X"
 

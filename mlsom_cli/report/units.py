@@ -25,7 +25,7 @@ def as_read(encoding: Encoding, column: int, value: float) -> str:
     categories = encoding.features[encoding.sources[column]].categories
     if not math.isfinite(value):
         return "missing"
-    return categories[int(value)] if categories else f"{value:,.12g}"
+    return categories[int(value)] if categories else f"{value:.12g}"
 
 
 def decode(encoding: Encoding, column: int, encoded: float) -> float:

@@ -5,6 +5,7 @@ matplotlib's own layout would draw each figure several times, and still let long
 """
 
 import io
+import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
@@ -19,12 +21,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D, Bbox
 
+from mlsom_cli.engines.arrays import Ints
 from mlsom_cli.report.figures import lettering
 from mlsom_cli.report.figures.lettering import LEADING, SIZE, SMALL
 from mlsom_cli.report.palette import FAINT, GREY, INK, RULE
 
 WIDTH = 640
 MARGIN = 8
+INNER = WIDTH - 2 * MARGIN
 DPI = 200
 _BAR_STEPS = 32
 
@@ -35,6 +39,13 @@ class Picture:
     title: str
     caption: str
     sheet: "Sheet"
+
+
+def instalments(items: Ints, most: int) -> Iterator[tuple[Ints, str, str]]:
+    """The items for each of several figures, with the endings of its name and of its title."""
+    count = math.ceil(len(items) / most)
+    for at, part in enumerate(np.split(items, range(most, len(items), most)), 1):
+        yield (part, f"-{at}", f" ({at} of {count})") if count > 1 else (part, "", "")
 
 
 @contextmanager
@@ -61,7 +72,8 @@ def house_style() -> Iterator[None]:
         "lines.markersize": 4.5,
     }
     for axis in ("xtick", "ytick"):
-        style |= {f"{axis}.major.size": 0, f"{axis}.labelsize": SMALL, f"{axis}.color": GREY}
+        style |= {f"{axis}.major.size": 0, f"{axis}.major.pad": 5}
+        style |= {f"{axis}.labelsize": SMALL, f"{axis}.color": GREY}
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         # The PNG shows a box for such a character; the SVG leaves it to the reader's fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -95,27 +107,33 @@ class Sheet:
         self.figure.add_artist(Line2D(xs, ys, transform=self.points, **look))
         self.reach(max(ys))
 
-    def chart(self, x: float, y: float, width: float, height: float) -> Axes:
-        """Axes in this box. Their ticks and titles take up to 46 points left, and 30 below."""
+    def chart(self, x: float, y: float, width: float, height: float, below: float = 32) -> Axes:
+        """Axes in this box. Their ticks and titles take some 40 points to its left, and `below`."""
         axes = self.figure.add_axes((0, 0, 1, 1))
         self._charts.append((axes, [(x, y + height), (x + width, y)]))
-        axes.xaxis.set_major_locator(MaxNLocator(max(int(width // 45), 2), steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(max(int(width // 38), 2), steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_locator(MaxNLocator(max(int(height // 22), 2), steps=[1, 2, 5, 10]))
-        self.reach(y + height + 30)
+        self.reach(y + height + below)
         return axes
 
     def heading(self, x: float, y: float, text: str, room: float) -> None:
         fitted = lettering.shorten(text, room / lettering.BOLD)
         self.text(x, y, fitted, weight="bold")
 
-    def legend(self, entries: Sequence[tuple[str, Mapping[str, Any]]]) -> None:
-        """Names, each after a sample of its line, in rows under all that is there."""
-        x, y = float(MARGIN), self.bottom + 8
+    def legend(
+        self,
+        entries: Sequence[tuple[str, Mapping[str, Any]]],
+        left: float = MARGIN,
+        y: float | None = None,
+        room: float = INNER,
+    ) -> None:
+        """Names, each after a sample of its line, in rows; by default under all that is there."""
+        x, y = left, y or self.bottom + 8
         for name, look in entries:
-            fitted = lettering.shorten(name, WIDTH / 2 - 50)
+            fitted = lettering.shorten(name, min(room, INNER / 2) - 38)
             needed = 22 + lettering.width(fitted)
-            if x + needed > WIDTH - MARGIN:
-                x, y = MARGIN, y + 14
+            if x + needed > left + room:
+                x, y = left, y + 14
             self.line([x, x + 8, x + 16], [y] * 3, markevery=[1], **look)
             self.text(x + 22, y, fitted)
             x += needed + 16

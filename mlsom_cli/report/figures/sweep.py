@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from mlsom_cli.report.figures import lettering
 from mlsom_cli.report.figures.lettering import SMALL
-from mlsom_cli.report.figures.sheet import MARGIN, WIDTH, Picture, Sheet, house_style
+from mlsom_cli.report.figures.sheet import INNER, MARGIN, Picture, Sheet, house_style
 from mlsom_cli.report.palette import INK, series
 from mlsom_cli.storage.files import atomic_file
 from mlsom_cli.storage.results import Result
@@ -52,7 +52,7 @@ def _curves(result: Result) -> Picture:
     names = [data["name"] for data in result.facts["datasets"]]
     sheet.legend([(name, series(at)) for at, name in enumerate(names)])
     top, across = sheet.bottom + 12, min(max(len(panels), 1), 2)
-    step, charts = (WIDTH - 2 * MARGIN) / across, []
+    step, charts = INNER / across, []
     for at, (key, points) in enumerate(panels.items()):
         row, column = divmod(at, across)
         axes = sheet.chart(MARGIN + column * step + 44, top + row * 215, step - 62, 170)
@@ -141,7 +141,7 @@ def _grids(result: Result) -> Picture:
     keys = sorted(result.facts["keys"], key=lambda key: -points[key].nunique())
     sheet, groups = Sheet(), points.groupby("dataset", sort=False)
     across = min(len(groups), 2)
-    step = (WIDTH - 2 * MARGIN) / across
+    step = INNER / across
     for at, (name, own) in enumerate(groups):
         row, column = divmod(at, across)
         x, y = MARGIN + column * step + 84, MARGIN + 18 + row * 275

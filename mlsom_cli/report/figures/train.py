@@ -1,0 +1,97 @@
+"""The figures of `mlsom train`."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from mlsom_cli.engines.decisions import Decision
+from mlsom_cli.engines.measures import measure
+from mlsom_cli.estimators.fitting import Fitted
+from mlsom_cli.experiments.map_view import view_map
+from mlsom_cli.experiments.models import SavedModel, first_model
+from mlsom_cli.report.figures.compare import spread_picture
+from mlsom_cli.report.figures.ladders import ladders
+from mlsom_cli.report.figures.maps import MOST_LABELS, map_pictures
+from mlsom_cli.report.figures.sheet import INNER, MARGIN, Picture, Sheet, instalments
+from mlsom_cli.report.palette import FAINT, GREY, INK, series
+from mlsom_cli.report.phrases import MEASURE_TITLES, counted
+from mlsom_cli.storage.results import Result
+
+ONE_COLUMN = 30  # labels; more are set in two
+LABELS_IN_A_FIGURE = 120
+THRESHOLDS = np.linspace(0, 1, 51)
+CURVE_CELLS = 2**20
+
+
+def train_pictures(result: Result) -> Iterator[Picture]:
+    model = first_model(result)
+    if model and (view := view_map(model.classifier, model.profile)):
+        yield from map_pictures(model, view)
+    yield spread_picture(result)
+    yield from _precision_and_recall(result.tables["labels"])
+    if result.archives["scores"].value["scores"] is not None:
+        yield _thresholds(result, model)
+
+
+def _precision_and_recall(labels: pd.DataFrame) -> Iterator[Picture]:
+    ordered = labels.sort_values("rows", ascending=False, kind="stable").head(MOST_LABELS)
+    caption = (
+        "Over the test rows of all runs together, the most frequent labels first. A label that was "
+        "never predicted has no precision, and one that no test row has, no recall."
+    )
+    if len(labels) > MOST_LABELS:
+        caption += f" These are {MOST_LABELS} of the {len(labels):,} labels."
+    looks = {
+        name: series(at) | {"linestyle": ""} for at, name in enumerate(["precision", "recall"])
+    }
+    looks["recall"] |= {"markerfacecolor": "none"}  # so that equal values both show
+    for part, suffix, of in instalments(np.arange(len(ordered)), LABELS_IN_A_FIGURE):
+        sheet = Sheet()
+        sheet.legend(list(looks.items()))
+        columns = np.array_split(part, 1 if len(part) <= ONE_COLUMN else 2)
+        top, width = sheet.bottom + 8, INNER / len(columns)
+        for at, rows in enumerate(ordered.iloc[column] for column in columns):
+            names, lines = list(rows["label"]), 2 if len(columns) == 1 else 1
+            (axes,) = ladders(sheet, MARGIN + at * width, top, width, names, [""], lines)
+            axes.hlines(range(len(rows)), rows["precision"], rows["recall"], color=FAINT, lw=1)
+            for name, look in looks.items():
+                axes.plot(rows[name].to_numpy(), range(len(rows)), clip_on=False, **look)
+            axes.set_xlim(0, 1)
+        title = f"Precision and recall of each label{of}"
+        yield Picture(f"precision-recall{suffix}", title, caption, sheet)
+
+
+def _thresholds(result: Result, model: SavedModel | None) -> Picture:
+    kept = result.archives["scores"].value
+    stride = math.ceil(kept["truth"].size / CURVE_CELLS)
+    truth, scores = kept["truth"][::stride], kept["scores"][::stride]
+    rules = (Decision("threshold", np.array([threshold])) for threshold in THRESHOLDS)
+    curves = pd.DataFrame(measure(truth, rule.apply(scores)) for rule in rules)
+    looks = {
+        "f1": series(0) | {"linewidth": 2.4},
+        "micro_f1": series(1),
+        "macro_f1": series(2),
+        "precision": {"color": GREY, "linestyle": "--", "linewidth": 1},
+        "recall": {"color": GREY, "linestyle": ":", "linewidth": 1},
+    }
+    sheet, first = Sheet(), result.tables["runs"].iloc[0]
+    own = {"color": INK, "linewidth": 0.8}
+    entries = [(MEASURE_TITLES[name], look) for name, look in looks.items()]
+    sheet.legend([*entries, (f"F1 as {first['method']} decided, {first['f1']:.3f}", own)])
+    axes = sheet.chart(MARGIN + 40, sheet.bottom + 12, INNER - 50, 230)
+    for name, look in looks.items():
+        axes.plot(THRESHOLDS, curves[name], markevery=5, clip_on=False, **look)
+    axes.axhline(first["f1"], **own)
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="threshold", ylabel="test score")
+    caption = (
+        f"On {counted(len(truth), 'test row')} of the first run, with each label predicted when "
+        "its score reaches the threshold. A threshold picked from this curve would be flattered "
+        "by it."
+    )
+    decision = Fitted(model.classifier, model.override).decision if model else None
+    if decision and decision.rule == "threshold" and decision.thresholds is not None:
+        axes.axvline(decision.thresholds[0], **own)
+        caption += f" The upright line is the model's own {decision.describe()}."
+    return Picture("threshold", "F1 against the threshold", caption, sheet)
