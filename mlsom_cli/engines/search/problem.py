@@ -6,21 +6,16 @@ import numpy as np
 
 from mlsom_cli.config.kflann import MAX_CLUSTERS, NetworkSettings, SearchSettings
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
-from mlsom_cli.engines.kflann.table import Table, make_table
+from mlsom_cli.engines.kflann.table import Table
+from mlsom_cli.engines.search.cluster_count import choose_clusters
 from mlsom_cli.engines.search.criteria import measure_variance
 from mlsom_cli.engines.search.scoring import Scorer
 from mlsom_cli.engines.search.screening import screen
-from mlsom_cli.engines.seeds import generator
 from mlsom_cli.errors import InputError
 
 MAX_FEATURES = 20_000
 MOST_CANDIDATES = 1000  # when more features pass the screen, the strongest go on
 CONSOLATION = 40  # and when none passes
-MOST_AUTO_CLUSTERS = 12
-TRIALS = 16  # subsets on which each number of clusters is tried
-TRIAL_ROWS = 5000
-# Added to the unexplained variance, or with one or two features more clusters would always win.
-RESIDUE = 0.01
 
 
 @dataclass(frozen=True)
@@ -117,7 +112,7 @@ def _scorer(
         return Scorer(table, clusters or _count_classes(classes), classes, None, network, search)
     judged = judged if judged.any() else table.varying
     scorer = Scorer(table, clusters, None, measure_variance(table, judged), network, search)
-    return scorer if clusters else replace(scorer, clusters=_choose_clusters(scorer, judged))
+    return scorer if clusters else replace(scorer, clusters=choose_clusters(scorer, judged))
 
 
 def _count_classes(classes: Ints) -> int:
@@ -128,31 +123,3 @@ def _count_classes(classes: Ints) -> int:
             "Check the target, or give the number of clusters."
         )
     return count
-
-
-def _sample(table: Table) -> Table:
-    """Rows evenly spaced along an arbitrary direction, so that their order does not matter."""
-    direction = generator(0, 0, "sample").integers(2**20, size=len(table.points))
-    order = np.argsort(direction.astype(np.float64) @ table.points)
-    rows = order[np.linspace(0, table.rows - 1, TRIAL_ROWS).astype(np.intp)]
-    return make_table(table.points[:, rows].T.astype(np.float64), table.sources, "keep")
-
-
-def _choose_clusters(scorer: Scorer, features: Bools) -> int:
-    """The number with the best Calinski-Harabasz index, on the features and on parts of them."""
-    if scorer.table.rows > TRIAL_ROWS:
-        sample = _sample(scorer.table)
-        scorer = replace(scorer, table=sample, variance=measure_variance(sample, features))
-    rows = scorer.table.rows
-    trials = np.tile(features, (min(TRIALS, int(features.sum())) + 1, 1))
-    for at, trial in enumerate(trials[1:]):
-        trial[np.flatnonzero(features)[at::TRIALS]] = False
-    trials = trials[trials.any(axis=1)]
-    best, best_index = 1, 0.0
-    for wanted in range(2, min(MOST_AUTO_CLUSTERS, rows // 2) + 1) if len(trials) else ():
-        scores = replace(scorer, clusters=wanted).score(trials)
-        between = (1 - scores.loss) / np.maximum(scores.clusters - 1, 1)
-        indices = between / (scores.loss + RESIDUE) * (rows - scores.clusters)
-        if indices.max() > best_index:
-            best, best_index = int(scores.clusters[indices.argmax()]), float(indices.max())
-    return best
