@@ -34,9 +34,9 @@ class Pulls:
         self._decays, self._block = list(dict.fromkeys(decays)), block
         self._squared, self._rings = _rings(grid, max(decay.radius for decay in decays))
         numbers = np.array([self._decays.index(decay) for decay in decays])
-        lines = numbers[:, None] * block + np.arange(block)[:, None, None]
-        # (steps, maps, neurons): where in a table each step of each map begins
-        self.origins = np.repeat(lines * len(self._squared), grid.size, axis=2)
+        lines = numbers[None, :, None] * block + np.arange(block)
+        # (neurons, maps, steps): where in a table each step of each map begins
+        self.origins = np.repeat(lines * len(self._squared), grid.size, axis=0)
 
     def tables(self) -> Iterator[Floats]:
         """For each block, (decays, steps, rings). A map that has had all its steps gets zeros."""
@@ -53,7 +53,7 @@ class Pulls:
             yield from -np.log1p(-pull)
 
     def growth(self, table: Floats, winners: Ints, origins: Ints) -> Floats:
-        """(steps, maps, neurons), for the winners (steps, maps) of the maps with these origins."""
+        """(neurons, maps, steps), for the winners (maps, steps) of the maps with these origins."""
         entries = self._rings(winners)
         entries += origins
         return table.take(entries)
@@ -76,15 +76,15 @@ def shuffled_rows(
 
 
 def _rings(grid: Grid, radius: float) -> tuple[Floats, Callable[[Ints], Ints]]:
-    """The rings' squared distances, and a function from winners (...) to rings (..., neurons)."""
+    """The rings' squared distances, and a function from winners (...) to rings (neurons, ...)."""
     address, squared = grid.offsets()
     out_of_reach = 2 * FAINTEST_EXPONENT * radius**2 + 1
     rings, ring_at = np.unique(np.minimum(squared, out_of_reach), return_inverse=True)
 
     def by_offset(winners: Ints) -> Ints:
-        return ring_at.take((address[winners] + len(squared) // 2)[..., None] - address)
+        return ring_at.take(np.subtract.outer(address + len(squared) // 2, address[winners]))
 
     if grid.size > PAIR_TABLE_NEURONS:
         return rings, by_offset
     pairs = by_offset(np.arange(grid.size))
-    return rings, lambda winners: pairs.take(winners, 0)
+    return rings, lambda winners: pairs.take(winners, 1)

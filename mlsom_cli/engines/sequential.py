@@ -12,7 +12,7 @@ Maps are stacked to share NumPy's overhead. No number passes between them.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -22,8 +22,8 @@ from mlsom_cli.engines.frame import Frame
 from mlsom_cli.engines.grid import Grid
 from mlsom_cli.engines.schedule import STRONGEST_PULL, Decay, Pulls, shuffled_rows
 
-BLOCK = 24  # a longer block needs more arithmetic a step, and a shorter one more calls
-FEW_NEURONS, FEW_COLUMNS = 40, 128  # with both so few, calls cost more than arithmetic
+BLOCK = 32  # a longer block needs more arithmetic a step, and a shorter one more calls
+LIGHT_BLOCK, FEW_NEURONS, FEW_COLUMNS = 48, 40, 128  # where the calls cost the most
 LARGEST_LOG_Q = 200  # q² times a squared distance must not overflow
 STEPS_AHEAD = 8192  # shuffled at a time
 CELLS_AHEAD = 2**15  # of samples, prepared at a time
@@ -78,44 +78,44 @@ def _stacks(trainings: Sequence[Training]) -> Iterator[list[int]]:
 def _block_length(stack: Sequence[Training]) -> int:
     light = len(stack) * stack[0].grid.size <= FEW_NEURONS and stack[0].width <= FEW_COLUMNS
     strongest = min(max(one.settings.learning_rate for one in stack), STRONGEST_PULL)
-    return int(min(2 * BLOCK if light else BLOCK, LARGEST_LOG_Q / -math.log1p(-strongest)))
+    return int(min(LIGHT_BLOCK if light else BLOCK, LARGEST_LOG_Q / -math.log1p(-strongest)))
 
 
 def _train_stack(stack: Sequence[Training]) -> list[Floats]:
     block = _block_length(stack)
     neurons = _lift(stack, [one.start for one in stack]).reshape(len(stack), stack[0].grid.size, -1)
     weights, total, norms = neurons[..., :-2], neurons[..., -2:-1], neurons[..., -1]
-    to_start = np.empty((block, *norms.shape))
+    to_start = np.empty((stack[0].grid.size, len(stack), block))
     decays = [Decay(one.steps, one.settings.learning_rate, one.settings.radius) for one in stack]
     pulls, blocks = Pulls(stack[0].grid, decays, block), _samples(stack, block)
     for table in pulls.tables():
         samples, partners, between = next(blocks)
-        np.matmul(partners, neurons.mT, out=to_start.swapaxes(0, 1))
+        np.matmul(neurons, partners, out=to_start.swapaxes(0, 1))
         shares = _settle(to_start, between, pulls, table)
         # Each neuron becomes the weighted mean. Its column of ones adds up the weights.
-        neurons += shares.transpose(1, 2, 0) @ samples
+        neurons += shares.swapaxes(0, 1) @ samples
         neurons *= 1 / total
         np.vecdot(weights, weights, out=norms)
     return [one.frame.leave(weights[i, :, : one.frame.dimensions]) for i, one in enumerate(stack)]
 
 
 def _settle(to_start: Floats, between: Floats, pulls: Pulls, table: Floats) -> Floats:
-    """(steps, maps, neurons): the shares c that the block's true winners give.
+    """(neurons, maps, steps): the shares c that the block's true winners give.
 
-    `to_start` (steps, maps, neurons) holds the squared distances from each sample to the neurons
+    `to_start` (neurons, maps, steps) holds the squared distances from each sample to the neurons
     as the block begins, and `between` (maps, steps, steps) those to the earlier samples.
 
     A step's winner depends on earlier steps alone, so each round corrects at least the first wrong
     guess, and guesses that confirm themselves are the winners of the step-by-step rule.
     """
-    guess, origins = to_start.argmin(axis=2), pulls.origins
+    guess, origins = _nearest(to_start), pulls.origins
     shares, winners = _replay(to_start, between, pulls.growth(table, guess, origins))
     unsettled = np.arange(len(between))
     while winners.tobytes() != guess.tobytes():  # the quickest comparison of small arrays
         if len(unsettled) > 1:
-            wrong = (winners != guess).any(axis=0).nonzero()[0]
-            unsettled, between = unsettled.take(wrong), between.take(wrong, 0)
-            winners, to_start, origins = (a.take(wrong, 1) for a in (winners, to_start, origins))
+            wrong = (winners != guess).any(axis=1).nonzero()[0]
+            unsettled, between, winners = (a.take(wrong, 0) for a in (unsettled, between, winners))
+            to_start, origins = to_start.take(wrong, 1), origins.take(wrong, 1)
         guess, growth = winners, pulls.growth(table, winners, origins)
         shares[:, unsettled], winners = _replay(to_start, between, growth)
     return shares
@@ -128,25 +128,45 @@ def _replay(to_start: Floats, between: Floats, growth: Floats) -> tuple[Floats, 
     to the points, less the points' own variance. Each step adds c times the weighted sum of its
     sample's squared distances to `scatter`, which is q² times that variance.
     """
-    steps, shape = len(growth), growth.shape
-    earlier = _earlier(steps)
-    running = np.exp(earlier @ growth.reshape(steps, -1)).reshape(steps + 1, *shape[1:])
-    q = running[:-1]
-    shares = running[1:] - q
+    shape, steps = growth.shape, growth.shape[-1]
+    next_q = (growth.reshape(-1, steps) @ _triangle(steps, 0)).reshape(shape)
+    np.exp(next_q, out=next_q)
+    q = np.empty(shape)
+    q.ravel()[1:] = next_q.ravel()[:-1]
+    q[..., 0] = 1
+    shares = np.subtract(next_q, q, out=next_q)
     distances = np.empty(shape)
-    np.matmul(between, shares.swapaxes(0, 1), out=distances.swapaxes(0, 1))
+    np.matmul(shares.swapaxes(0, 1), between, out=distances.swapaxes(0, 1))
     distances += to_start
-    scatter = (earlier[:-1] @ (shares * distances).reshape(steps, -1)).reshape(shape)
+    scatter = ((shares * distances).reshape(-1, steps) @ _triangle(steps, 1)).reshape(shape)
     scatter /= q
     distances -= scatter
     distances /= q
-    return shares, distances.argmin(axis=2)
+    return shares, _nearest(distances)
+
+
+def _nearest(distances: Floats) -> Ints:
+    """`argmin` over the neurons, which NumPy does slowly when they are few and the steps many."""
+    neurons = len(distances)
+    if distances[0].size < 4 * neurons:
+        return distances.argmin(axis=0)
+    # Distances sort as their bits do. The last few, mere rounding, make way for a neuron's number.
+    last_bits = 2 ** neurons.bit_length() - 1
+    numbered = distances.view(np.int64) & ~last_bits
+    numbered |= _neuron_numbers(distances.shape)
+    return np.asarray(np.minimum.reduce(numbered) & last_bits)
+
+
+@lru_cache(maxsize=32)
+def _neuron_numbers(shape: tuple[int, ...]) -> Ints:
+    """Written out, since broadcasting them would take longer than the work."""
+    return np.asarray(np.indices(shape)[0].copy())
 
 
 @cache
-def _earlier(steps: int) -> Floats:
-    """(steps + 1, steps): row t marks the steps before t. A product is quicker than `cumsum`."""
-    return np.tri(steps + 1, steps, k=-1)
+def _triangle(steps: int, lag: int) -> Floats:
+    """Column t marks the steps up to t − lag. A product with it is far quicker than `cumsum`."""
+    return np.triu(np.ones((steps, steps)), lag)
 
 
 def _lift(stack: Sequence[Training], tables: Sequence[Floats]) -> Floats:
@@ -165,18 +185,19 @@ def _lift(stack: Sequence[Training], tables: Sequence[Floats]) -> Floats:
 def _samples(stack: Sequence[Training], block: int) -> Iterator[tuple[Floats, Floats, Floats]]:
     """For each block: the lifted samples, their partners, and the distances to earlier samples.
 
-    The partner of x is [−2x, x·x, 1], whose dot product with a lifted y is |x − y|².
+    The partner of x is the column [−2x, x·x, 1], whose dot product with a lifted y is |x − y|².
     """
     points = _lift(stack, [one.table for one in stack])
     ahead = max(1, CELLS_AHEAD // (len(stack) * block * (2 * points.shape[1] + block)))
-    earlier = np.tile(_earlier(block)[:-1], (len(stack), 1, 1))
+    earlier = np.tile(_triangle(block, 1), (len(stack), 1, 1))
     for order in _orders(stack, block):
         for first in range(0, len(order), ahead):
             samples = points.take(order[first : first + ahead], 0)
-            partners = -2 * samples
-            partners[..., -2] = samples[..., -1]
-            partners[..., -1] = 1
-            between = partners @ samples.mT
+            partners = samples.mT.copy()
+            partners *= -2
+            partners[..., -2, :] = samples[..., -1]
+            partners[..., -1, :] = 1
+            between = samples @ partners
             between *= earlier
             yield from zip(samples, partners, between, strict=True)
 

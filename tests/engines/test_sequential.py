@@ -81,6 +81,17 @@ def test_every_row_is_presented_in_the_last_epoch():
     assert (trained(table, SomSettings(1, 1, epochs=1)) > 1e-4).all()
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("rows", [3, 60])
+def test_a_stack_gives_the_weights_of_single_steps(kind, rows):
+    tables = [KINDS[kind](default_rng(i).random((rows, 5))) for i in range(10)]
+    settings = SomSettings(epochs=4)
+    stack = train_maps(tables, [settings] * 10, [default_rng(i) for i in range(10)])
+    for i, stacked in enumerate(stack):
+        expected = train_sequential(tables[i], settings, default_rng(i))
+        np.testing.assert_allclose(stacked.weights, expected, rtol=0, atol=1e-9)
+
+
 def test_a_map_is_the_same_alone_and_in_a_stack():
     generator = default_rng(0)
     tables = [generator.random((90 + i % 3, 10)) for i in range(12)]
