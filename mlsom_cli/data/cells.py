@@ -145,6 +145,7 @@ class Source:
     read: Callable[[frozenset[int]], Iterator[Cells]]  # given the columns to keep as text
     text: frozenset[int] = frozenset()  # columns that hold text, or numbers such as 007
     nominal: frozenset[int] = frozenset()  # columns that the file declares to be categories
+    dates: frozenset[int] = frozenset()  # columns that the reader has turned into days
     named: bool = True  # whether the names are the file's own
     open_ended: bool = False  # whether a column that the file does not mention is all 0
     labels: str | tuple[str, ...] | None = None  # as the file itself names them

@@ -15,6 +15,7 @@ class Feature:
     name: str
     categories: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()  # the user's spellings of a missing cell, for new rows too
+    is_date: bool = False  # its numbers are days, which `dates.spell_date` writes out
 
 
 @dataclass(frozen=True)

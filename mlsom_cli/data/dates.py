@@ -1,8 +1,8 @@
-"""Dates as numbers: the days that a spreadsheet counts, so that its serial numbers mean the same."""
+"""Dates as numbers: days as a spreadsheet counts them, so that its serial numbers agree."""
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
@@ -61,6 +61,15 @@ def java_days(word: str, pattern: str) -> float:
         return _days(datetime.strptime(word, form))
     except re.error as error:  # a pattern that names a field twice
         raise ValueError(pattern) from error
+
+
+def spell_date(days: float) -> str:
+    """In ISO form, with the time if it is not midnight."""
+    try:
+        moment = datetime(1970, 1, 1) + timedelta(seconds=round((days - UNIX_EPOCH) * 86400))
+    except (OverflowError, ValueError):
+        return f"{days:g}"
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 
 def _days(moment: datetime) -> float:

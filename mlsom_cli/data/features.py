@@ -20,6 +20,7 @@ from mlsom_cli.data.identifiers import (
 from mlsom_cli.data.limits import blocks
 from mlsom_cli.data.numeric import Strays, are_strays, as_dates, check_decimal_mark, convert_truths
 from mlsom_cli.data.roles import Roles
+from mlsom_cli.data.spelling import is_word
 from mlsom_cli.data.table import count_missing
 from mlsom_cli.data.wording import listed
 from mlsom_cli.engines.arrays import Bools, Floats
@@ -36,7 +37,6 @@ class Columns:
     features: dict[int, Feature] = field(default_factory=dict)
     ids: list[int] = field(default_factory=list)
     texts: list[int] = field(default_factory=list)
-    dates: list[int] = field(default_factory=list)
     constant: list[int] = field(default_factory=list)  # with one value, or none
     missing: int = 0  # cells
     strays: Strays = field(default_factory=Strays)
@@ -58,7 +58,7 @@ def read_features(table: Cells, roles: Roles, day_first: bool | None) -> Columns
         if column in suspect or named_as_id(name) or named_as_rows(name, roles.named):
             _read_column(table, column, roles, day_first, found)
         else:
-            found.features[column] = Feature(name, (), table.missing)
+            found.features[column] = Feature(name, (), table.missing, column in roles.dates)
     found.ids = sorted({*found.ids, *_unused_ids(table, roles)})
     numeric = [column for column, feature in found.features.items() if not feature.categories]
     varied = highest > lowest
@@ -81,7 +81,7 @@ def _update_varied(varied: Bools, values: Floats, columns: list[int]) -> None:
 def _read_column(
     table: Cells, column: int, roles: Roles, day_first: bool | None, found: Columns
 ) -> None:
-    name, categories = roles.names[column], tuple[str, ...]()
+    name, categories, is_date = roles.names[column], tuple[str, ...](), column in roles.dates
     numbers, unread = table.read_numbers(table.values[:, column])
     declared = column in roles.categorical or column in roles.nominal
     certain = column in roles.categorical or column in roles.keep
@@ -96,8 +96,7 @@ def _read_column(
         return
     if textual and not declared:
         if dates := as_dates(table, column, unread, name, day_first):
-            (numbers, unread), textual = dates, False
-            found.dates.append(column)
+            (numbers, unread), textual, is_date = dates, False, True
         elif not certain and _mostly_measured(numbers, unread):
             raise _mixed(table, column, unread, name)
     if textual:
@@ -106,7 +105,7 @@ def _read_column(
     else:
         found.strays.add(table, column, unread, name)
     table.values[:, column] = numbers
-    found.features[column] = Feature(name, categories, table.missing)
+    found.features[column] = Feature(name, categories, table.missing, is_date)
 
 
 def _is_textual(numbers: Floats, unread: Bools) -> bool:
@@ -124,7 +123,8 @@ def _kind_of_text(
     table: Cells, column: int, numbers: Floats, unread: Bools
 ) -> Literal["id", "free text"] | None:
     """What a column of text is, if it is not a feature."""
-    if _mostly_measured(numbers, unread) and (numbers % 1 > 0).any():
+    mixed = _mostly_measured(numbers, unread)
+    if mixed and (numbers % 1 > 0).any():
         return None
     spellings, codes = table.distinct(column, min(table.first_rows, TEXT_SAMPLE))
     spellings = list(map(str.strip, spellings))
@@ -135,7 +135,9 @@ def _kind_of_text(
         cells -= int(np.array([word in unknown for word in spellings])[codes].sum())
     if nearly_all(len(words) - len(unknown), cells):
         return "id" if 2 * cells > len(codes) else "free text"
-    return "free text" if is_free_text(words - unknown, cells) else None
+    # Serial numbers, of which some have letters: 349909 beside A/5 21171.
+    serial = mixed and sum(map(is_word, words)) > MAX_CODES
+    return "free text" if serial or is_free_text(words - unknown, cells) else None
 
 
 def _mostly_measured(numbers: Floats, unread: Bools) -> bool:

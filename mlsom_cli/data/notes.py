@@ -28,7 +28,7 @@ def reading_notes(dataset: Dataset, found: Columns) -> list[str]:
 def _facts(dataset: Dataset, found: Columns) -> list[str]:
     kinds = {
         "categorical feature": [each.name for each in dataset.features if each.categories],
-        "date column": [dataset.columns[column] for column in found.dates],
+        "date column": [each.name for each in dataset.features if each.is_date],
         "constant feature": [dataset.columns[column] for column in found.constant],
     }
     facts = [

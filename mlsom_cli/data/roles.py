@@ -26,6 +26,7 @@ class Roles:
     free: list[int]  # the rest: features, unless their cells show otherwise
     categorical: frozenset[int]  # by the user's word
     nominal: frozenset[int]  # by the file's
+    dates: frozenset[int]
     keep: frozenset[int]
     label_file: Path | None
 
@@ -65,6 +66,7 @@ def assign_roles(source: Source, settings: DatasetSettings) -> Roles:
         [column for column in range(len(source.names)) if column not in taken],
         frozenset(select(settings.categorical, source, "dataset.categorical")),
         source.nominal,
+        source.dates,
         frozenset(select(settings.keep, source, "dataset.keep")),
         label_file,
     )

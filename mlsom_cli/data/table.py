@@ -37,7 +37,7 @@ def read_table(parts: Sequence[Part], text: frozenset[int], missing: tuple[str, 
     """The rows of all the parts, one after another. The columns in `text` keep their spelling."""
     width, what = len(parts[0].columns), str(parts[0].source.path)
     expected = sum(part.source.rows for part in parts)
-    check_size(expected - len(parts), width, what, _REMEDY)  # the last line is usually blank
+    check_size(expected, width, what, _REMEDY)
     table = Cells(np.empty((expected, width)), [], np.empty(0), np.empty(0, int), missing=missing)
     numbers, lines, rows = [], [], 0
     for part in parts:

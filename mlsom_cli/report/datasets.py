@@ -6,6 +6,7 @@ import numpy as np
 
 from mlsom_cli.data.catalogue import CATALOGUE
 from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.dates import spell_date
 from mlsom_cli.data.table import count_missing
 from mlsom_cli.data.wording import counted, listed
 from mlsom_cli.report.blocks import Block, Table, Text
@@ -95,6 +96,8 @@ def _feature_table(dataset: Dataset) -> Table:
         feature = dataset.features[at]
         if feature.categories:
             holds = listed(feature.categories, 3)
+        elif feature.is_date and highest[at] > lowest[at]:
+            holds = f"{spell_date(lowest[at])} to {spell_date(highest[at])}"
         elif highest[at] > lowest[at]:
             holds = f"{lowest[at]:g} to {highest[at]:g}"
         else:

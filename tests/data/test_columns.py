@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from mlsom_cli.data.dates import spell_date
 from mlsom_cli.errors import InputError
 
 X = [round(at * at / 7 + 0.5, 2) for at in range(40)]
@@ -141,6 +142,16 @@ def test_many_words_among_numbers_are_codes_or_need_a_decision(load):
     assert load(content, missing=("n.d.",)).missing == 10
 
 
+def test_serial_numbers_with_letters_are_left_out(load):
+    tickets = [*range(3000, 3090, 3), *(f"A/{at}" for at in range(25))] * 2
+    assert names(load(table(x=(X * 3)[:110], ticket=tickets))) == ["x"]
+
+
+def test_numbered_tags_are_no_decimal_commas(load):
+    content = table(x=["1.234", "2.345", "0.5"], t=['"1,2"', '"1,3"', '"2,3"'])
+    assert load(content, labels="tags:t").values[:, 0].tolist() == [1.234, 2.345, 0.5]
+
+
 def test_missing_and_infinite_cells(load, parser):
     cells = ["", "?", "NA", "n/a", "inf", "-inf", "1e300", "#DIV/0!", "-", "-999"]
     dataset = load(table(w=X, x=[*X[:30], *cells]), missing=("-999",))
@@ -175,7 +186,9 @@ def test_constant_columns_keep_their_number_and_are_reported(load):
     ],
 )
 def test_dates_that_repeat_become_days(dates, load):
-    assert load(table(x=X, day=dates * 20)).values[:2, 1].tolist() == [25581, 25600]
+    dataset = load(table(x=X, day=dates * 20))
+    assert dataset.features[1].is_date and dataset.values[:2, 1].tolist() == [25581, 25600]
+    assert spell_date(dataset.values[0, 1]) == "1970-01-13"
 
 
 def test_an_ambiguous_date_needs_a_setting(load):

@@ -59,6 +59,7 @@ FORMS = {
     "sep line": "sep=;\n" + text(delimiter=";"),
     "title": "Songs,,,,,\nExported,2024,,,,\n,,,,,\n" + CLEAN,
     "comments": "# songs, live, and loud, of, all, the, years\n" + CLEAN,
+    "joined": text([*ROWS[:9], HEADER, *ROWS[9:]]),
     "fence": f"```csv\n{CLEAN}```\n",
     "groups above": "Song,,Sound,,Mood,\n" + CLEAN,
     "full groups above": "Song,Sound,Sound,Sound,Mood,Mood\n" + CLEAN,
@@ -143,9 +144,14 @@ def test_settings_settle_what_is_ambiguous(load):
         ("# x y\n1.5 2\n3 1\n", ("x", "y"), 2),
         ('"x" "y"\n"r1" 1.5 2\n"r2" 3 1\n"r3" 2 1\n', ("column1", "x", "y"), 3),
         ("x,x\n1.5,2\n3,1\n", ("x", "x (2)"), 2),
+        ("Date,2024-01-01\n\nx,c\n1.5,u\n3,v\n2,u\n", ("x", "c"), 3),
+        ("My table of sizes\nx y\n1.5 2\n3 1\n2 2\n", ("x", "y"), 3),
+        ("who,x,y\nAnn Lee,1.5,2\nBo Li,3,4\nDi Wu,,\n", ("who", "x", "y"), 3),
+        ("grade,x\n" + "Poor,1.5\n" * 70 + "Average,2\n" * 3, ("grade", "x"), 73),
         ("x\n1.5\n4\n", ("x",), 2),
         ("name,mfr,x\nAll Bran,K,1.5\nKix,G,4\nTotal,G,2\n", ("name", "mfr", "x"), 3),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_the_header_is_told_from_the_data(content, columns, rows, load):
     dataset = load(content)

@@ -56,9 +56,9 @@ def open_arff(file: TextFile) -> Source:
 
     labels, target = _outputs(header)
     rows = file.lines - header.data_line + 1
-    text, nominal = of_kind("nominal", "string"), of_kind("nominal")
+    kinds = (of_kind("nominal", "string"), of_kind("nominal"), of_kind("date"))
     return Source(
-        file.path, names, rows, read, text, nominal, labels=labels, target=target, notes=(*notes,)
+        file.path, names, rows, read, *kinds, labels=labels, target=target, notes=(*notes,)
     )
 
 

@@ -57,12 +57,12 @@ def open_delimited(file: TextFile, settings: DatasetSettings, expected: Collecti
                 each = (line + "\n" for line in block.text.split("\n"))
                 cells = gather(split_rows(each, block.first_line, separator, file.path), form)
             cells.notes += notes
-            yield layout.without_margins(cells, file.path)
+            yield layout.table_cells(cells, file.path)
 
     return Source(
         file.path,
         layout.names,
-        file.lines,
+        file.lines - layout.body[0].line + 1,
         read,
         layout.text,
         named=layout.named,
@@ -125,7 +125,10 @@ def _merit(lines: list[str], separator: str) -> tuple[bool, float, float]:
 
 
 def _decimal(body: list[Row], separator: str, path: Path) -> DecimalMark | None:
-    decimal = find_decimal(cell for row in body for cell in row.cells)
+    sample = [cell for row in body for cell in row.cells]
+    # Between commas, "1,3" is more often a list than a number, so the other cells speak first.
+    decimal = find_decimal(cell for cell in sample if separator == "," and "," not in cell)
+    decimal = decimal or find_decimal(sample)
     if decimal is None and separator == ";":  # where semicolons are used, 1.234 may be 1234
         for line, cells in body:
             for cell in cells:
@@ -139,7 +142,8 @@ def _decimal(body: list[Row], separator: str, path: Path) -> DecimalMark | None:
 
 
 def _without_footer(block: Block, separator: str, layout: Layout) -> tuple[Block, list[str]]:
-    lines = block.text.rstrip(f"\r\n {separator}").rsplit("\n", 2 * FOOTER_ROWS)
+    end = block.text.find("\n", len(block.text.rstrip(f"\r\n {separator}")))
+    lines = block.text[: end if end >= 0 else None].rsplit("\n", 2 * FOOTER_ROWS)
     tail: list[Row] = []  # with each row's place in `lines` for its line
     with suppress(InputError):  # at a quote that spans lines, which is no part of a footer
         for at in reversed(range(len(lines) > 2 * FOOTER_ROWS, len(lines))):

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.cells import Cells
+from mlsom_cli.data.cells import WORD, Cells
 from mlsom_cli.data.columns import unique_names
 from mlsom_cli.data.limits import check_size
 from mlsom_cli.data.readers.rows import Row
@@ -40,7 +40,8 @@ class Layout:
     def with_margin(self, columns: Collection[int]) -> frozenset[int]:
         return frozenset(column + self.margin for column in columns)
 
-    def without_margins(self, cells: Cells, path: Path) -> Cells:
+    def table_cells(self, cells: Cells, path: Path) -> Cells:
+        """Without the margins, and without the header where joined files repeat it."""
         end = self.margin + len(self.names)
         for beside in (cells.values[:, : self.margin], cells.values[:, end:]):
             for row in np.flatnonzero(~np.isnan(beside).all(axis=1))[:1]:
@@ -48,7 +49,21 @@ class Layout:
                     f"{path}, line {cells.lines[row]}: there is a cell beside the table, in a "
                     "column with no name. Name the column, or remove the cell."
                 )
-        return replace(cells, values=cells.values[:, self.margin : end])
+        cells = replace(cells, values=cells.values[:, self.margin : end])
+        if self.named and self.names[-1] in cells.words:
+            last = WORD * (
+                1 + np.flatnonzero(np.array(cells.words, dtype=object) == self.names[-1])
+            )
+            repeats = [
+                row
+                for row in np.flatnonzero(np.isin(cells.values[:, -1], last))
+                if tuple(map(cells.spelling, cells.values[row, 1:])) == self.names[1:]
+            ]
+            cells.values, cells.lines = (
+                np.delete(cells.values, repeats, 0),
+                np.delete(cells.lines, repeats),
+            )
+        return cells
 
 
 def find_layout(
@@ -64,7 +79,7 @@ def find_layout(
     sample = sample[: max(SAMPLE_CELLS // width, 5)]
     columns = list(zip(*sample, strict=True)) or [()] * width
     numeric = [at for at, column in enumerate(columns) if _mostly_numbers(column)]
-    top = 0 if settings.skip_lines is not None else _first_full_row(head, columns)
+    top = 0 if settings.skip_lines is not None else _top_row(head, columns, numeric)
     named = settings.header
     if named is None:
         named = _holds(head[top], expected) or _is_header(head[top:], numeric, path)
@@ -110,6 +125,18 @@ def _is_text(column: Sequence[str]) -> bool:
 def _mostly_numbers(column: Sequence[str]) -> bool:
     numbers = sum(map(is_number, column))
     return numbers > 0 and (2 * numbers > len(column) or numbers > sum(map(is_word, column)))
+
+
+def _top_row(head: list[Row], columns: Sequence[Sequence[str]], numeric: list[int]) -> int:
+    """The first full row, unless the row of names comes later, set apart from a wordy title."""
+    first, width = _first_full_row(head, columns), len(columns)
+    for at in range(first + 1, len(head) - 1):
+        if not numeric or _looks_like_data(head[at - 1].cells, width, numeric):
+            break
+        apart = head[at].line > head[at - 1].line + 1 or len(head[first].cells) > width
+        if apart and len(head[at].cells) == width and all(map(is_word, head[at].cells)):
+            return at
+    return first
 
 
 def _first_full_row(head: list[Row], columns: Sequence[Sequence[str]]) -> int:
@@ -198,22 +225,24 @@ def _is_caption(cells: list[str], numeric: list[int]) -> bool:
 def footer_length(tail: list[Row], layout: Layout) -> int:
     """How many of the last rows are totals or remarks."""
     count = 0
-    while count < len(tail) - 1 and _is_footer(tail[-1 - count], layout):
+    while count < len(tail) - 1 and _is_footer(tail[-1 - count], tail, layout):
         count += 1
     return count
 
 
-def _is_footer(row: Row, layout: Layout) -> bool:
+def _is_footer(row: Row, tail: list[Row], layout: Layout) -> bool:
     filled = {at: cell.strip() for at, cell in enumerate(row.cells) if cell.strip()}
     at, first = next(iter(filled.items()))
     in_text = at - layout.margin in layout.text
     if len(filled) == 1 and len(layout.names) > 2 and is_word(first):
-        return not in_text or " " in first or len(row.cells) == 1
+        # In a column of names, it may be a row of which nothing else is known.
+        return not in_text or len(row.cells) == 1 or ": " in first or first.count(" ") > 4
     if not _TOTAL.fullmatch(first):
         return False
     # A product may be called Total, and a category Average: a total has no other text beside it.
     others = [cell for column, cell in filled.items() if column != at]
-    return not any(map(is_word, others)) and sum(first in its for _, its in layout.body) < 2
+    repeated = any(sum(first in its for _, its in rows) > 1 for rows in (layout.body, tail))
+    return not repeated and not any(map(is_word, others))
 
 
 def skipped_note(rows: list[Row], where: str) -> str:

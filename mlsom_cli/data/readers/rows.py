@@ -155,7 +155,7 @@ def _with_pandas(
 
     # Skipping spaces slows pandas down, and only a quote or a missing cell depends on it.
     spaced = f"{separator} ".encode() in text[: 1 << 16] or (
-        quote.encode() in text and f" {quote}".encode() in text
+        quote.encode() in text and b" " in text
     )
     blank: Any = _COMMON_BLANKS
     if form.text:

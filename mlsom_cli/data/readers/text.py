@@ -112,6 +112,7 @@ def survey(path: Path) -> TextFile:
                     block += rest  # end on a whole character
                 sample = block
             size += len(block)
+            unended = not block.endswith(b"\n")
             feeds += count_of("\n", block)
             if b"\r" in block:
                 letters = np.frombuffer(block, np.uint8)
@@ -121,7 +122,7 @@ def survey(path: Path) -> TextFile:
     if not size:
         raise InputError(f"{path} is empty. Save or export it again.")
     return TextFile(
-        path, _encoding(path, sample), feeds + returns + 1, ready=not sample and not returns
+        path, _encoding(path, sample), feeds + returns + unended, ready=not sample and not returns
     )
 
 

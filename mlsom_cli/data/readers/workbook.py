@@ -56,12 +56,12 @@ def open_workbook(path: Path, settings: DatasetSettings, expected: Collection[st
             rows = (_spelled(row, width, decimal) for row in raw)
             block = list(islice(rows, 2 * step))
             while following := list(islice(rows, step)):
-                yield layout.without_margins(gather(block[:step], form), path)
+                yield layout.table_cells(gather(block[:step], form), path)
                 block = block[step:] + following
         end = len(block) - footer_length(block[-FOOTER_ROWS:], layout)
         cells = gather(block[:end], form)
         cells.notes += [skipped_note(block[end:], "below the data")] if block[end:] else []
-        yield layout.without_margins(cells, path)
+        yield layout.table_cells(cells, path)
 
     chosen = [f"Read the sheet {quoted(title)}."] if len(heads) > 1 else []
     notes = (*chosen, *layout.notes)
