@@ -16,6 +16,7 @@ from mlsom_cli.errors import InputError
 from mlsom_cli.storage.archive import check_format, read_archive, write_archive
 from mlsom_cli.storage.files import atomic_file, check_folder, check_output, write_text
 from mlsom_cli.storage.records import to_record
+from mlsom_cli.storage.report_files import remove_report
 from mlsom_cli.storage.tables import csv_bytes, read_table, text_columns
 
 FORMAT_VERSION = 1
@@ -90,6 +91,8 @@ class ResultFolder:
         names += [f"{name}.npz" for name in result.archives]
         self._check_free(names)
         outdated = self._own_files() - {*names}
+        if _read_manifest(self.path).get("identity", self.identity) != self.identity:
+            remove_report(self.path)
         write_text(self.unfinished / "files.json", json.dumps([*names, *outdated]))
         for name in ["run.json", *outdated]:
             (self.path / name).unlink(missing_ok=True)

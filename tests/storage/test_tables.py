@@ -22,6 +22,11 @@ def test_a_carriage_return_cannot_start_a_new_row():
     assert cells(pd.DataFrame({"id": ["a\r=1"]})) == [["id"], ["a\n=1"]]
 
 
+def test_missing_cells_are_empty():
+    columns = {"a": pd.array([1, None], "Int64"), "b": [0.5, None], "c": ["x", None], "d": [1, 2]}
+    assert cells(pd.DataFrame(columns))[1:] == [["1", "0.5", "x", "1"], ["", "", "", "2"]]
+
+
 def test_numbers_and_plain_ids_stay_as_they_are():
     table = pd.DataFrame({"id": ["-5", "007", "a=b"], "gap": [-0.25, 1e-9, 1 / 3]})
     assert cells(table)[1:] == [["-5", "-0.25"], ["007", "1e-09"], ["a=b", "0.33333333"]]
