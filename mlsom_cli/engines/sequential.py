@@ -132,7 +132,7 @@ def _replay(to_start: Floats, between: Floats, growth: Floats) -> tuple[Floats, 
     next_q = (growth.reshape(-1, steps) @ _triangle(steps, 0)).reshape(shape)
     np.exp(next_q, out=next_q)
     q = np.empty(shape)
-    q.ravel()[1:] = next_q.ravel()[:-1]
+    q.ravel()[1:] = next_q.ravel()[:-1]  # one step later, as a single flat copy
     q[..., 0] = 1
     shares = np.subtract(next_q, q, out=next_q)
     distances = np.empty(shape)
@@ -149,7 +149,7 @@ def _nearest(distances: Floats) -> Ints:
     """`argmin` over the neurons, which NumPy does slowly when they are few and the steps many."""
     neurons = len(distances)
     if distances[0].size < 4 * neurons:
-        return distances.argmin(axis=0)
+        return np.asarray(distances.argmin(axis=0))
     # Distances sort as their bits do. The last few, mere rounding, make way for a neuron's number.
     last_bits = 2 ** neurons.bit_length() - 1
     numbered = distances.view(np.int64) & ~last_bits
