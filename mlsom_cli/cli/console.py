@@ -83,13 +83,15 @@ def _show_mosaic(console: Console, mosaic: Mosaic) -> None:
         names = [mosaic.letter(at) for at in range(len(names))]
         size, gap = 3 if room >= 3 else 2, ""
 
+    tiles = {
+        cell: _tile(cell if isinstance(cell, str) else names[cell], cell, size)
+        for cell in set().union(*mosaic.cells)
+    }
     _show_prose(console, mosaic.title, "bold")
     for at, cells in enumerate(mosaic.cells):
         indent = " " * ((size + len(gap)) // 2 * (mosaic.staggered and at % 2))
-        tiles = (
-            _tile(cell if isinstance(cell, str) else names[cell], cell, size) for cell in cells
-        )
-        console.print(RichText(indent) + RichText(gap).join(tiles), soft_wrap=True)
+        line = RichText(gap).join(tiles[cell] for cell in cells)
+        console.print(RichText(indent) + line, soft_wrap=True)
     if keyed:
         key = enumerate(mosaic.key.items())
         entries = [_tile(letter, at, 3) + f" {_one_line(name)}" for at, (letter, name) in key]

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mlsom_cli.data.encoding import NUMERIC
+from mlsom_cli.data.wording import counted
 from mlsom_cli.engines.arrays import Floats, Ints
 from mlsom_cli.experiments.explain import Explanation, Place
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
-from mlsom_cli.report.phrases import counted, score
-from mlsom_cli.report.units import as_read, decode, in_units
+from mlsom_cli.report.phrases import score
+from mlsom_cli.report.units import as_read, decode, feature_of, in_units
 
 FEWEST_LABELS = 8
 RUNNERS_UP = 3
@@ -110,14 +111,14 @@ def _features(found: Explanation) -> Iterator[Table]:
     """Those in which the winner, or without a map the row itself, is least like the average."""
     model, place = found.model, found.place
     typical = place.view.prototypes[place.neurons[0]] if place else found.encoded
-    gaps = _in_deviations(found, typical)
+    gaps = _in_deviations(found, typical - model.survey.mean)
     shown = _largest(found, np.abs(gaps), SHOWN_FEATURES)
     if not shown:
         return
     names, cells = model.encoding.names, found.row.values[model.encoding.sources]
     columns = {
         "feature": [names[at] for at in shown],
-        "this row": [as_read(model.encoding, at, cells[at]) for at in shown],
+        "this row": [as_read(feature_of(model.encoding, at), cells[at]) for at in shown],
     }
     if place:
         columns["winner"] = [in_units(model, at, typical[at]) for at in shown]
@@ -131,12 +132,10 @@ def _features(found: Explanation) -> Iterator[Table]:
     yield Table(title, list(columns), list(zip(*columns.values(), strict=True)), note)
 
 
-def _in_deviations(found: Explanation, point: Floats) -> Floats:
-    """From the training rows' mean. A constant column gives 0."""
+def _in_deviations(found: Explanation, gaps: Floats) -> Floats:
+    """Of the training rows. A constant column gives 0."""
     survey = found.model.survey
-    return (point - survey.mean) / np.where(
-        survey.highest > survey.lowest, survey.deviation, np.inf
-    )
+    return gaps / np.where(survey.highest > survey.lowest, survey.deviation, np.inf)
 
 
 def _largest(found: Explanation, sizes: Floats, most: int) -> list[int]:
@@ -171,18 +170,19 @@ def _distance(found: Explanation, percentile: int) -> Iterator[str]:
 
 def _outside_range(found: Explanation) -> list[str]:
     """The numeric cells beyond the training rows' own, the farthest first."""
-    encoding, survey, names = found.model.encoding, found.model.survey, found.model.encoding.names
+    encoding, survey = found.model.encoding, found.model.survey
     cells = found.row.values[encoding.sources]
     beyond = found.encoded - found.encoded.clip(survey.lowest, survey.highest)
-    sizes = np.abs(_in_deviations(found, survey.mean + beyond))
+    sizes = np.abs(_in_deviations(found, beyond))
     # Scaling wipes out a column that was constant in training, so look at the cell itself.
     changed = (survey.highest == survey.lowest) & np.isfinite(cells) & (cells != encoding.fill)
     sizes = np.where(encoding.levels == NUMERIC, sizes + changed, 0)
     phrases = []
     for at in _largest(found, sizes, len(sizes)):
         ends = (decode(encoding, at, end[at]) for end in (survey.lowest, survey.highest))
-        span = " to ".join(dict.fromkeys(f"{end:.10g}" for end in ends))
-        phrases.append(f"{names[at]} is {as_read(encoding, at, cells[at])} (in training, {span})")
+        feature = feature_of(encoding, at)
+        span = " to ".join(dict.fromkeys(as_read(feature, end) for end in ends))
+        phrases.append(f"{feature.name} is {as_read(feature, cells[at])} (in training, {span})")
     return phrases
 
 

@@ -78,7 +78,8 @@ def write_page(folder: Path) -> Path:
 def _make_files(stored: StoredResult) -> dict[str, bytes]:
     """By their path in the folder, the page last."""
     kind = _KINDS[stored.result.kind]
-    files, figures = {}, []
+    files: dict[str, bytes] = {}
+    figures = []
     with house_style():
         for picture in kind.draw(stored.result):
             drawn = picture.sheet.files()

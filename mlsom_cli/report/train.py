@@ -1,7 +1,5 @@
 """The summary of `mlsom train`."""
 
-from collections import Counter
-
 import pandas as pd
 
 from mlsom_cli.experiments.map_view import view_map
@@ -51,13 +49,12 @@ def _map(result: Result) -> list[Mosaic]:
 
 def _choices(runs: pd.DataFrame, result: Result) -> list[Text]:
     time = f"A fit with its predictions took {result.facts['times'][0]['seconds']:.2g} s."
-    tally = Counter(runs["choices"])
-    choice, count = tally.most_common(1)[0]
+    choice = runs["choices"].iloc[0]
     if not choice:
         return [Text(time)]
-    if len(tally) == 1:
+    if runs["choices"].nunique() == 1:
         return [Text(f"Used in every run: {choice}. {time}")]
-    chosen = f"Each run chose from its own training rows; {count} of {len(runs)} used {choice}."
+    chosen = f"Each run chose from its own training rows; the first used {choice}."
     return [Text(f"{chosen} {time}")]
 
 

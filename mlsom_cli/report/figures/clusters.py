@@ -7,35 +7,39 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axis import Axis
+from matplotlib.ticker import MaxNLocator
 
+from mlsom_cli.data.dataset import Feature
+from mlsom_cli.data.dates import spell_date
 from mlsom_cli.engines.arrays import Floats, Ints
 from mlsom_cli.engines.seeds import generator
+from mlsom_cli.experiments.kflann.models import SavedModel
 from mlsom_cli.report.figures import lettering
 from mlsom_cli.report.figures.lettering import SMALL
 from mlsom_cli.report.figures.sheet import INNER, MARGIN, Picture, Sheet
-from mlsom_cli.report.kflann.phrases import feature_numbers
-from mlsom_cli.report.palette import FAINT, series
+from mlsom_cli.report.palette import FAINT, Look, series
+from mlsom_cli.storage.records import from_record
 from mlsom_cli.storage.results import Result
 
 MOST_GROUPS = 11  # the smaller clusters or classes share one grey
 MOST_NAMED_CATEGORIES = 12
 FEW_VALUES = 10  # a feature with no more is jittered, or its rows would hide each other
 HEIGHT = 230
-LEFT = 62  # for the upright axis's ticks and title
+LEFT = 68  # for the upright axis's ticks and title
 
-Groups = list[tuple[str, "pd.Series[bool]", dict[str, str]]]  # name, rows, and their look
+Groups = list[tuple[str, "pd.Series[bool]", Look]]  # name, rows, and their look
 
 
 @dataclass(frozen=True)
 class _Axis:
-    name: str
-    values: Floats  # (rows,) NaN where missing
-    categories: tuple[str, ...] = ()
+    feature: Feature
+    values: Floats  # (rows,) as in `Dataset.values`
 
 
 def cluster_pictures(result: Result) -> Iterator[Picture]:
     sample = result.tables["sample"]
-    features = [_axis(str(name), cells) for name, cells in sample.iloc[:, 2:].items()]
+    chosen = from_record(SavedModel, result.archives["model"].value).encoding.features
+    features = [_axis(chosen[at], sample[name]) for at, name in enumerate(sample.columns[2:])]
     table = np.column_stack([_standard(feature.values) for feature in features])
     clusters = sample.iloc[:, 0].to_numpy()
     leading = [features[at] for at in _most_telling(table, clusters)]
@@ -48,7 +52,8 @@ def cluster_pictures(result: Result) -> Iterator[Picture]:
         else "In the file's units."
     )
     if len(leading) == 1:
-        leading.append(_Axis("", np.zeros(len(sample)), ("",)))
+        leading.append(_Axis(Feature("", ("",)), np.zeros(len(sample))))
+    leading.sort(key=lambda axis: len(axis.feature.categories))  # names fit beside the chart
     if any(map(_is_coarse, leading)):
         caption += " Rows are scattered a little where they would hide each other."
     if any(np.isnan(axis.values).any() for axis in leading):
@@ -57,8 +62,9 @@ def cluster_pictures(result: Result) -> Iterator[Picture]:
     yield Picture("clusters", title, caption, _scatter(result, *map(_jittered, leading)))
 
     if len(features) > 2 and len(sample) > 2:
-        chosen = len(feature_numbers(result.tables["summary"]["features"].iloc[0]))
-        which = f"all {chosen}" if chosen == len(features) else f"the first {len(features)}"
+        which = (
+            f"all {len(chosen)}" if len(chosen) == len(features) else f"the first {len(features)}"
+        )
         caption = (
             f"{rows}The first two principal components of {which} chosen features, each scaled to "
             "the same variance. Clusters that overlap here may lie apart in the other components."
@@ -67,11 +73,10 @@ def cluster_pictures(result: Result) -> Iterator[Picture]:
         yield Picture("clusters-projected", "The same, in all the chosen features", caption, sheet)
 
 
-def _axis(name: str, cells: "pd.Series[Any]") -> _Axis:
-    if cells.dtype.kind in "biuf":
-        return _Axis(name, cells.to_numpy(float))
-    codes, categories = pd.factorize(cells.where(cells != ""), sort=True)
-    return _Axis(name, np.where(codes < 0, np.nan, codes), tuple(categories))
+def _axis(feature: Feature, cells: "pd.Series[Any]") -> _Axis:
+    if feature.categories:
+        cells = cells.map({name: at for at, name in enumerate(feature.categories)})
+    return _Axis(feature, cells.to_numpy(float))
 
 
 def _standard(values: Floats) -> Floats:
@@ -85,7 +90,7 @@ def _most_telling(table: Floats, clusters: Ints) -> list[int]:
 
     def best(columns: Floats, taken: list[int]) -> int:
         between = (pd.DataFrame(columns).groupby(clusters).transform("mean") ** 2).sum()
-        return int(between.drop(taken).idxmax())
+        return int(np.where(between.index.isin(taken), -1, between).argmax())
 
     if table.shape[1] <= 2:
         return list(range(table.shape[1]))
@@ -97,10 +102,8 @@ def _most_telling(table: Floats, clusters: Ints) -> list[int]:
 def _components(table: Floats) -> list[_Axis]:
     left, lengths, _ = np.linalg.svd(table, full_matrices=False)
     shares = lengths**2 / ((lengths**2).sum() or 1)
-    return [
-        _Axis(f"component {at + 1} ({shares[at]:.0%} of the variance)", left[:, at] * lengths[at])
-        for at in range(2)
-    ]
+    names = [f"component {at + 1} ({shares[at]:.0%} of the variance)" for at in range(2)]
+    return [_Axis(Feature(name), left[:, at] * lengths[at]) for at, name in enumerate(names)]
 
 
 def _levels(axis: _Axis) -> Floats:
@@ -108,14 +111,14 @@ def _levels(axis: _Axis) -> Floats:
 
 
 def _is_coarse(axis: _Axis) -> bool:
-    return bool(axis.categories) or len(_levels(axis)) <= FEW_VALUES
+    return bool(axis.feature.categories) or len(_levels(axis)) <= FEW_VALUES
 
 
 def _jittered(axis: _Axis) -> _Axis:
     if not _is_coarse(axis):
         return axis
     gaps = np.diff(_levels(axis))
-    noise = generator(0, 0, axis.name).uniform(-0.25, 0.25, len(axis.values))
+    noise = generator(0, 0, f"jitter {axis.feature.name}").uniform(-0.25, 0.25, len(axis.values))
     return replace(axis, values=axis.values + noise * (gaps.min() if len(gaps) else 1))
 
 
@@ -129,29 +132,27 @@ def _scatter(result: Result, x: _Axis, y: _Axis) -> Sheet:
         size = 4.5 if len(x.values) < 500 else 3
         for _, rows, look in groups:
             axes.plot(x.values[rows], y.values[rows], ls="", ms=size, mew=0, alpha=0.8, **look)
-        axes.set_xlabel("\n".join(lettering.wrap(x.name, width, 2)))
-        axes.set_ylabel(lettering.shorten(y.name, HEIGHT))
-        _mark(axes.xaxis, x, width / max(len(x.categories), 1) - 4)
-        _mark(axes.yaxis, y, LEFT - 20)
+        axes.set_xlabel("\n".join(lettering.wrap(x.feature.name, width, 2)))
+        axes.set_ylabel(lettering.shorten(y.feature.name, HEIGHT))
+        _mark(axes.xaxis, x.feature, width / max(len(x.feature.categories), 1) - 4, lines=1)
+        _mark(axes.yaxis, y.feature, LEFT - 18, lines=3 if len(y.feature.categories) < 7 else 1)
         entries = [(name, look | {"linestyle": ""}) for name, _, look in groups]
         sheet.legend(entries, left, MARGIN + HEIGHT + 68, width + 14)
     return sheet
 
 
-def _mark(scale: Axis, axis: _Axis, room: float) -> None:
-    """Categories by name, if they are few. Long numbers get a common factor."""
-    if axis.categories:
-        named = axis.categories if len(axis.categories) <= MOST_NAMED_CATEGORIES else ()
-        scale.set_ticks(range(len(named)), [lettering.shorten(name, room, SMALL) for name in named])
-    else:
-        scale.set_major_formatter(lambda value, _: _tick(value))
-
-
-def _tick(value: float) -> str:
-    for limit, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e5, "k")):
-        if abs(value) >= limit:
-            return f"{value / (1e3 if suffix == 'k' else limit):.6g}{suffix}"
-    return f"{value:z.6g}"
+def _mark(scale: Axis, feature: Feature, room: float, lines: int) -> None:
+    """Categories by name, if they are few."""
+    if feature.categories:
+        named = feature.categories if len(feature.categories) <= MOST_NAMED_CATEGORIES else ()
+        names = ["\n".join(lettering.wrap(name, room, lines, SMALL)) for name in named]
+        scale.set_ticks(range(len(named)), names)
+        return
+    long = feature.is_date or np.abs(scale.get_data_interval()).max() >= 1e5
+    scale.set_major_locator(MaxNLocator(3 if long else 6, steps=[1, 2, 5, 10]))
+    scale.set_major_formatter(
+        lambda value, _: spell_date(value).split()[-1] if feature.is_date else f"{value:z.10g}"
+    )
 
 
 def _groups(result: Result) -> dict[str, Groups]:
@@ -164,8 +165,7 @@ def _groups(result: Result) -> dict[str, Groups]:
     spare = iter(range(len(names), len(names) + MOST_GROUPS))
     for node in nodes.nlargest(MOST_GROUPS, "rows").to_dict("records"):
         slot = names.index(node["class"]) if names and node["class"] in names else None
-        taken = slot is None or slot in slots.values()
-        slots[node["cluster"]] = next(spare) if slot is None or taken else slot
+        slots[node["cluster"]] = next(spare) if slot is None or slot in slots.values() else slot
     panels = {"Clusters": _with_rest(clusters, dict(sorted(slots.items())), "cluster {}")}
     if names:
         panels["True classes"] = _with_rest(classes, {n: at for at, n in enumerate(names)}, "{}")

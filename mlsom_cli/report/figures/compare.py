@@ -1,7 +1,7 @@
 """The figures of a comparison."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from mlsom_cli.report.figures import lettering
 from mlsom_cli.report.figures.ladders import ladders
 from mlsom_cli.report.figures.lettering import SMALL
 from mlsom_cli.report.figures.sheet import INNER, MARGIN, WIDTH, Picture, Sheet
-from mlsom_cli.report.palette import BLUE, FAINT, GREY, INK, RED
+from mlsom_cli.report.palette import BLUE, FAINT, GREY, INK, RED, Look
 from mlsom_cli.report.phrases import MAIN_MEASURES, MEASURE_TITLES, p_value
 from mlsom_cli.storage.results import Result
 
@@ -58,7 +58,7 @@ def _draw_spread(axes: Axes, result: Result, name: str, measure: str, methods: l
     summary, runs = result.tables["summary"], result.tables["runs"]
     means = summary[summary["dataset"] == name].set_index("method").reindex(methods)
     own = runs[runs["dataset"] == name]
-    dots = {"color": FAINT, "markersize": 3.5, "alpha": 0.8, "markeredgewidth": 0}
+    dots: Look = {"color": FAINT, "markersize": 3.5, "alpha": 0.8, "markeredgewidth": 0}
     axes.plot(own[measure].to_numpy(), [*map(methods.index, own["method"])], "o", **dots)
     spread = means[f"{measure}_sd"].fillna(0)
     axes.errorbar(means[measure], range(len(methods)), xerr=spread, fmt="o", color=BLUE)
@@ -108,13 +108,12 @@ def _ties_with_best(result: Result, f1: "pd.Series[float]") -> Picture:
     tests = result.tables["tests"]
     alike = tests[(tests["role"] == "best") & ~(tests["p_holm"] < SIGNIFICANCE)]["method"]
     ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(f1.min() - 1e-3, f1.max() + 1e-3)
-    group = [f1.max(), *f1[f1.index.isin(alike)]]
-    groups = [tuple(group)] if len(group) > 1 else []
-    sheet = _diagram(f1, "{:.3f}".format, (ticks[-1], ticks[0]), list(ticks), groups, "mean F1")
+    ends, stressed = (ticks[-1], ticks[0]), [f1.index[0], *alike]
+    sheet = _diagram(f1, "{:.3f}".format, ends, list(ticks), [], "mean F1", stressed)
     caption = (
-        "Mean ranks need several data sets, so this diagram has F1 for its axis. A bar with a dot "
-        "on each joins the best method to those that the corrected t-test, with Holm's adjustment, "
-        f"cannot tell from it at {SIGNIFICANCE}." + ("" if groups else " Here there are none.")
+        "Mean ranks need several data sets, so this diagram has F1 for its axis. In bold are the "
+        "best method, and each that the corrected t-test, with Holm's adjustment, cannot tell from "
+        f"it at {SIGNIFICANCE}."
     )
     return Picture("critical-difference", "Which methods differ from the best", caption, sheet)
 
@@ -126,10 +125,11 @@ def _diagram(
     ticks: Sequence[float],
     groups: Sequence[Sequence[float]],
     heading: str,
+    stressed: Collection[str] = (),
 ) -> Sheet:
     """An axis with the better methods named on the left, and a bar for each group of places."""
     sheet, y = Sheet(), MARGIN + 36
-    room = lettering.widest(places.index, 120) + 44
+    room = lettering.widest(places.index, 110) + 64
     left, right = MARGIN + room, WIDTH - MARGIN - room
 
     def across(place: float) -> float:
@@ -146,12 +146,14 @@ def _diagram(
         height = top + PITCH * (at if better else len(places) - 1 - at)
         edge = left - 6 if better else right + 6
         sheet.line([across(place)] * 2 + [edge], [y, height, height], color=GREY, linewidth=0.8)
-        name = lettering.shorten(str(method), room - 44)
+        name = lettering.shorten(str(method), room - 64)
         words = f"{name} {spell(place)}" if better else f"{spell(place)} {name}"
-        sheet.text(edge + (-4 if better else 4), height, words, ha="right" if better else "left")
+        x, side = (edge - 4, "right") if better else (edge + 4, "left")
+        look: Look = {"color": BLUE, "weight": "bold"} if method in stressed else {}
+        sheet.text(x, height, words, ha=side, **look)
     for at, group in enumerate(groups):
-        look = {"color": BLUE, "linewidth": 3, "marker": "o", "markersize": 5.5}
-        sheet.line([*map(across, group)], [y + 12 + 8 * at] * len(group), **look)
+        look = {"color": BLUE, "marker": "o", "markersize": 5.5}
+        sheet.line([*map(across, group)], [y + 12 + 8 * at] * len(group), linewidth=3, **look)
     return sheet
 
 

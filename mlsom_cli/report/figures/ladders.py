@@ -47,7 +47,6 @@ def ladders(
         axes.spines["left"].set_visible(False)
         stripes = range(0, len(names), 2)
         across = axes.get_yaxis_transform()
-        look = {"linewidth": pitch, "color": STRIPE, "zorder": 0}
-        axes.hlines(stripes, 0, 1, transform=across, **look)
+        axes.hlines(stripes, 0, 1, STRIPE, linewidth=pitch, transform=across, zorder=0)
         charts.append(axes)
     return charts

@@ -54,7 +54,7 @@ class Lattice:
         sheet.reach(y + self.height)
         if self.cell.min() < LEAST_SHAPE:
             right, bottom = x + self.width, y + self.height
-            box = TransformedBbox(Bbox([[x, bottom], [right, y]]), sheet.points)
+            box = TransformedBbox(Bbox([[x, y], [right, bottom]]), sheet.points)
             image = BboxImage(box, interpolation="nearest")
             image.set_data(self._pixels(colors))
             sheet.figure.add_artist(image)

@@ -74,5 +74,5 @@ def _advance(character: str) -> float:
 
 @cache
 def _ink(text: str) -> float:
-    font = FontProperties(_FONT, size=1)
+    font = FontProperties(family=_FONT, size=1)
     return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])

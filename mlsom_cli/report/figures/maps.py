@@ -23,9 +23,9 @@ from mlsom_cli.report.units import in_units
 MOST_LABELS = 240
 PLANES_IN_A_FIGURE = 64
 MOST_FEATURES = 12
-NAMED_COLUMNS, NAMED_NEURONS = 11, 150  # a larger map has letters in place of names
+NAMED_ROWS, NAMED_COLUMNS = 13, 11  # a larger map has letters in place of names
 NEURON_LINES = 5
-BOLD_FROM = 80  # points of room in a neuron
+ROOMY = 80  # points; a narrower neuron has no bold type, and breaks only its first name
 MOST_COUNTS = 400  # neurons that bear their number of rows
 GAP = 12
 
@@ -53,7 +53,7 @@ def u_matrix(trained: Map) -> Floats:
 
 def _main_labels(model: SavedModel, view: MapView) -> Picture:
     sheet, grid = Sheet(), view.map.grid
-    named = grid.columns <= NAMED_COLUMNS and grid.size <= NAMED_NEURONS
+    named = grid.rows <= NAMED_ROWS and grid.columns <= NAMED_COLUMNS
     about = (_write_names if named else _write_letters)(sheet, model, view)
     caption = f"The first run's {view.name}. Similar rows lie near each other. {about}"
     return Picture("main-labels", "The main labels of each neuron", caption, sheet)
@@ -86,16 +86,16 @@ def _write_names(sheet: Sheet, model: SavedModel, view: MapView) -> str:
 
 def _write_neuron(sheet: Sheet, x: float, y: float, names: list[str], room: float) -> None:
     """The first name, and as many more as fit whole."""
-    bold = room >= BOLD_FROM
-    first = lettering.wrap(names[0], room / (lettering.BOLD if bold else 1), NEURON_LINES, SMALL)
+    roomy = room >= ROOMY
+    first = lettering.wrap(names[0], room / (lettering.BOLD if roomy else 1), NEURON_LINES, SMALL)
     lines = list(first)
     for name in names[1:]:
         more = lettering.wrap(name, room, NEURON_LINES, SMALL)
-        if len(lines) + len(more) > NEURON_LINES:
+        if len(lines) + len(more) > NEURON_LINES or (len(more) > 1 and not roomy):
             break
         lines += more
     for at, line in enumerate(lines):
-        weight = "bold" if bold and at < len(first) else "normal"
+        weight = "bold" if roomy and at < len(first) else "normal"
         height = y + (at - (len(lines) - 1) / 2) * SMALL * LEADING
         sheet.text(x, height, line, SMALL, ha="center", color="black", weight=weight)
 
@@ -133,7 +133,7 @@ def _distances_and_rows(view: MapView) -> Picture:
     x, y = float(MARGIN), MARGIN + 18.0
     sheet.heading(x, y - 11, "U-matrix", room)
     lattice.paint(sheet, x, y, _GREYS(_unit(distances)))
-    ends = f"near, {distances.min():.3g}", f"far, {distances.max():.3g}"
+    ends = f"near, {round(distances.min(), 12):.3g}", f"far, {distances.max():.3g}"
     sheet.color_bar(x, y + lattice.height + 8, 150, _GREYS, *ends)
 
     x, y = (x, sheet.bottom + 30) if stacked else (x + room + 2 * GAP, y)
@@ -158,7 +158,7 @@ def _label_planes(model: SavedModel, view: MapView) -> Iterator[Picture]:
     labels = np.argsort(-tally.positives.sum(axis=0), kind="stable")[:MOST_LABELS]
     caption = (
         "The share of each neuron's training rows that have the label, the most frequent labels "
-        "first. Under each is the share that its darkest blue stands for. A white neuron has no rows."
+        "first. Under each is the share of its darkest neuron. A white neuron has no rows."
     )
     if count > MOST_LABELS:
         caption += f" These are {MOST_LABELS} of the {count:,} labels."

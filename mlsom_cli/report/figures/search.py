@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from mlsom_cli.data.wording import counted
 from mlsom_cli.report.figures import lettering
 from mlsom_cli.report.figures.clusters import cluster_pictures
 from mlsom_cli.report.figures.ladders import ladders, name_rows
@@ -16,17 +16,18 @@ from mlsom_cli.report.figures.lettering import SMALL
 from mlsom_cli.report.figures.sheet import INNER, MARGIN, Picture, Sheet
 from mlsom_cli.report.kflann.phrases import LOSS_WORDS, feature_numbers
 from mlsom_cli.report.kflann.select import path_table
-from mlsom_cli.report.palette import BLUE, FAINT, GREY, INK, RED, SKY, STRIPE
-from mlsom_cli.report.phrases import counted
+from mlsom_cli.report.palette import BLUE, FAINT, GREY, INK, RED, SKY, STRIPE, Look
 from mlsom_cli.storage.results import Result
 
 TICKED_SUBSETS = 12
 MOST_FEATURES = 40
+FOOTROOM = 0.03  # of a chart's height, so that a mark at 0 clears the axis
 LOSS_LEVELS = 150  # subsets of one size within one level share a dot
 
-_RECOMMENDED: dict[str, Any] = {"color": RED, "marker": "*", "markersize": 13, "linestyle": ""}
-_BEST: dict[str, Any] = {"color": INK, "marker": "D", "markersize": 9, "mfc": "none", "ls": ""}
-_NO_CLUSTERS: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
+_RECOMMENDED: Look = {"color": RED, "marker": "*", "markersize": 13, "linestyle": ""}
+_BEST: Look = {"color": INK, "marker": "D", "markersize": 9, "mfc": "none", "ls": ""}
+_LINE: Look = {"color": BLUE, "marker": "o"}
+_NO_CLUSTERS: Look = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
 
 def search_pictures(result: Result) -> Iterator[Picture]:
@@ -47,26 +48,25 @@ def _loss_by_size(result: Result) -> Picture:
         "with another number": (subsets[~exact], FAINT, "s", 0.14),
     }
     clouds = {name: cloud for name, cloud in clouds.items() if len(cloud[0])}
-    line = {"color": BLUE, "marker": "o"}
     sheet = Sheet()
     dots = [(name, {"color": c, "marker": m, "ls": ""}) for name, (_, c, m, _) in clouds.items()]
     marks = [("best", _BEST), ("recommended", _RECOMMENDED), ("no clusters", _NO_CLUSTERS)]
-    sheet.legend([*dots, ("best of its size", line), *marks])
+    sheet.legend([*dots, ("best of its size", _LINE), *marks])
     axes = _loss_chart(sheet, result, "features in the subset")
     level = max(subsets[loss].max(), 1) / LOSS_LEVELS
     for rows, color, marker, shift in clouds.values():
         counts = pd.DataFrame({"x": rows["size"], "y": (rows[loss] / level).round()}).value_counts()
         x, y = np.array(counts.index.tolist()).T
-        look = {"color": color, "marker": marker, "alpha": 0.6, "linewidth": 0}
+        look: Look = {"color": color, "marker": marker, "alpha": 0.6, "linewidth": 0}
         area = 7 + 50 * np.sqrt((counts.to_numpy() - 1) / max(counts.max(), 50))
         axes.scatter(
             x + shift * (len(clouds) > 1), y * level, area, rasterized=len(x) > 3000, **look
         )
-    axes.plot(sizes["size"], sizes[loss], markevery=len(sizes) // 60 + 1, clip_on=False, **line)
+    axes.plot(sizes["size"], sizes[loss], markevery=len(sizes) // 60 + 1, clip_on=False, **_LINE)
     for name, look in (("best", _BEST), ("recommended", _RECOMMENDED)):
         axes.plot(summary["size"][name], summary[loss][name], clip_on=False, **look)
     axes.axhline(summary[loss]["no clusters"], **_NO_CLUSTERS)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(bottom=-FOOTROOM * summary[loss].max())
     which = "All" if len(subsets) == facts["scored"] else f"The best {len(subsets):,} of the"
     caption = (
         f"{which} {counted(facts['scored'], 'subset')} that the search scored; a larger dot stands "
@@ -119,7 +119,7 @@ def _ticks(result: Result) -> Picture:
     for at, (column, subset) in enumerate(zip(columns, held, strict=True)):
         x, chosen = left + (at + 0.5) * step, column["features"] == recommended["features"]
         sheet.text(x, top - 9, column["head"], ha="center", weight="bold")
-        look = _RECOMMENDED | {"markersize": 10} if chosen else {"color": BLUE, "marker": "o"}
+        look = _RECOMMENDED | {"markersize": 10} if chosen else _LINE
         marked = [y for y, number in zip(ys, shown, strict=False) if number in subset]
         if marked:
             sheet.line([x] * len(marked), marked, **{"markersize": 7, "linestyle": ""} | look)
@@ -133,7 +133,8 @@ def _contributions(result: Result) -> Picture:
     facts, features = result.facts, result.tables["features"]
     loss = LOSS_WORDS[facts["loss"]]
     by = ["recommended", "frequency"]
-    shown = features.sort_values(by, ascending=False, kind="stable").head(MOST_FEATURES)
+    scored = features.dropna(subset="best_with")
+    shown = scored.sort_values(by, ascending=False, kind="stable").head(MOST_FEATURES)
     panels = {
         "In the best, %": shown["frequency"],
         "Lost without": shown["best_without"] - shown["best_with"],
@@ -163,21 +164,23 @@ def _contributions(result: Result) -> Picture:
         if heading == "Folds":
             axes.set_xticks([0, len(result.tables["holdout"])])
     caption = " ".join(compress(meanings, known))
-    if len(features) > MOST_FEATURES:
-        caption += f" These are the leading {MOST_FEATURES} of {len(features):,} features."
+    if len(features) > len(shown):
+        caption += f" These are the leading {len(shown)} of {len(features):,} features."
     return Picture("contributions", "The contribution of each feature", caption, sheet)
 
 
 def _path(result: Result) -> Picture:
     facts, path = result.facts, result.tables["path"]
-    loss, line = path[facts["loss"]], {"color": BLUE, "marker": "o"}
+    loss = path[facts["loss"]]
     chosen = path[path["features"] == result.tables["summary"]["features"].iloc[0]]
     sheet = Sheet()
-    sheet.legend([("path", line), *[("recommended", _RECOMMENDED)] * bool(len(chosen))])
+    sheet.legend([("path", _LINE), *[("recommended", _RECOMMENDED)] * bool(len(chosen))])
+    sheet.reach(sheet.bottom + 14)  # for the changes
     axes = _loss_chart(sheet, result, "step")
-    axes.plot(path["step"], loss, markevery=len(path) // 60 + 1, clip_on=False, **line)
+    axes.plot(path["step"], loss, markevery=len(path) // 60 + 1, clip_on=False, **_LINE)
     axes.plot(chosen["step"], chosen[facts["loss"]], clip_on=False, **_RECOMMENDED)
-    axes.set(xlim=(0.5, len(path) + 0.5), ylim=(0, max(1.12 * loss.max(), 1)))
+    top = max(1.05 * loss.max(), 1)
+    axes.set(xlim=(0.5, len(path) + 0.5), ylim=(-FOOTROOM * top, top))
     caption = (
         f"The subset that the search held after each step, and its {LOSS_WORDS[facts['loss']]}."
     )
@@ -186,7 +189,7 @@ def _path(result: Result) -> Picture:
         room = (INNER - 50) / len(path)
         for step, change, *_ in steps:
             lines = "\n".join(lettering.wrap(change, room - 3, 2, SMALL))
-            look = {"size": SMALL, "ha": "center", "va": "top"}
-            axes.text(int(step), 1, lines, look, transform=axes.get_xaxis_transform())
+            look = {"size": SMALL, "ha": "center", "va": "bottom"}
+            axes.text(int(step), 1.01, lines, look, transform=axes.get_xaxis_transform())
         caption += " Above each step are the numbers of the features that it adds or drops."
     return Picture("search-path", f"The path of the {facts['mode']} search", caption, sheet)

@@ -51,11 +51,13 @@ def _curves(result: Result) -> Picture:
     sheet, panels = Sheet(), _panels(result)
     names = [data["name"] for data in result.facts["datasets"]]
     sheet.legend([(name, series(at)) for at, name in enumerate(names)])
-    top, across = sheet.bottom + 12, min(max(len(panels), 1), 2)
+    across = min(max(len(panels), 1), 2)
     step, charts = INNER / across, []
     for at, (key, points) in enumerate(panels.items()):
-        row, column = divmod(at, across)
-        axes = sheet.chart(MARGIN + column * step + 44, top + row * 215, step - 62, 170)
+        if at % across == 0:
+            top = sheet.bottom + 12
+        below = 32 + _upright_room(_in_order(points["value"]), step - 62)
+        axes = sheet.chart(MARGIN + at % across * step + 44, top, step - 62, 170, below)
         _draw_curves(axes, points, names, step - 62)
         axes.set(xlabel=TITLES.get(key, key), ylabel="test F1")
         charts.append(axes)
@@ -106,7 +108,7 @@ def _draw_curves(axes: Axes, points: pd.DataFrame, names: list[str], room: float
 
 
 def _place_values(axes: Axes, values: "pd.Series[str]", room: float) -> "pd.Series[float]":
-    """Numbers go on a scale. Words, numbers beside words, and a very few numbers get a slot each."""
+    """Numbers go on a scale, unless they are very few or stand beside words. Those get slots."""
     numbers = _numbers(values)
     if numbers.notna().all() and numbers.nunique() > 3:
         if numbers.min() > 0 and numbers.max() >= LOGARITHMIC_FROM * numbers.min():
@@ -124,15 +126,19 @@ def _place_values(axes: Axes, values: "pd.Series[str]", room: float) -> "pd.Seri
 
 
 def _name_slots(axes: Axes, slots: list[str], room: float) -> None:
-    """Every word is named, in two staggered lines if need be; of numbers, as many as fit."""
-    each = room / len(slots)
-    stride = math.ceil((lettering.widest(slots, room, SMALL) + 4) / each)
-    if stride == 1 or _numbers(pd.Series(slots)).notna().any():
+    """Every word is named, upright if need be; of numbers, as many as fit."""
+    if _upright_room(slots, room):
+        axes.set_xticks(range(len(slots)), slots, rotation=90)
+    else:
+        stride = math.ceil((lettering.widest(slots, room, SMALL) + 4) * len(slots) / room)
         axes.set_xticks(range(0, len(slots), stride), slots[::stride])
-        return
-    names = [lettering.shorten(slot, 2 * each - 4, SMALL) for slot in slots]
-    axes.set_xticks(range(len(slots)), ["\n" * (at % 2) + name for at, name in enumerate(names)])
-    axes.xaxis.labelpad = -2
+
+
+def _upright_room(slots: list[str], room: float) -> float:
+    """What words need under a chart if they do not fit side by side, and otherwise 0."""
+    widest = lettering.widest(slots, room, SMALL)
+    crowded = (widest + 4) * len(slots) > room
+    return widest if crowded and _numbers(pd.Series(slots)).isna().all() else 0
 
 
 def _grids(result: Result) -> Picture:
@@ -143,14 +149,16 @@ def _grids(result: Result) -> Picture:
     across = min(len(groups), 2)
     step = INNER / across
     for at, (name, own) in enumerate(groups):
-        row, column = divmod(at, across)
-        x, y = MARGIN + column * step + 84, MARGIN + 18 + row * 275
+        if at % across == 0:
+            y = sheet.bottom + 22
+        x, room = MARGIN + at % across * step + 84, step - 100
         f1 = own.pivot_table("f1", keys[1], keys[0])
         f1 = f1.reindex(index=_in_order(own[keys[1]]), columns=_in_order(own[keys[0]]))
-        sheet.heading(x, y - 10, str(name), step - 100)
-        _draw_grid(sheet.chart(x, y, step - 100, 190), f1, step - 100)
-        ends = f"F1 {f1.min(axis=None):.3f}", f"{f1.max(axis=None):.3f}"
-        sheet.color_bar(x, y + 226, 120, colormaps["viridis"], *ends)
+        sheet.heading(x, y - 10, str(name), room)
+        _draw_grid(sheet.chart(x, y, room, 190), f1, room)
+        ends = f"F1 {np.nanmin(f1):.3f}", f"{np.nanmax(f1):.3f}"
+        below = 226 + _upright_room(list(f1.columns), room)
+        sheet.color_bar(x, y + below, 120, colormaps["viridis"], *ends)
     rest = f", averaged over {', '.join(keys[2:])}" if keys[2:] else ""
     caption = f"The mean F1 for each pair of values{rest}. {_CAUTION}"
     return Picture("sweep-grid", f"F1 against {keys[0]} and {keys[1]}", caption, sheet)
@@ -159,7 +167,8 @@ def _grids(result: Result) -> Picture:
 def _draw_grid(axes: Axes, f1: pd.DataFrame, room: float) -> None:
     rows, columns = f1.shape
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-    mesh = axes.pcolormesh(*edges, f1.to_numpy(), cmap="viridis")
+    middle = np.interp(0.55, (0, 1), (np.nanmin(f1), np.nanmax(f1)))
+    axes.pcolormesh(*edges, f1.to_numpy(), cmap="viridis")
     axes.grid(False)
     _name_slots(axes, list(f1.columns), room)
     stride = math.ceil(rows / 16)
@@ -169,7 +178,7 @@ def _draw_grid(axes: Axes, f1: pd.DataFrame, room: float) -> None:
     if rows <= MOST_WRITTEN and room / columns > 28:
         for (row, column), value in np.ndenumerate(f1.to_numpy()):
             if not math.isnan(value):
-                color = INK if mesh.norm(value) > 0.55 else "white"
+                color = INK if value > middle else "white"
                 look = {"size": SMALL, "color": color, "ha": "center", "va": "center"}
                 axes.text(column, row, f"{value:.3f}", look)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from mlsom_cli.data.wording import counted
 from mlsom_cli.engines.decisions import Decision
 from mlsom_cli.engines.measures import measure
 from mlsom_cli.estimators.fitting import Fitted
@@ -15,8 +16,8 @@ from mlsom_cli.report.figures.compare import spread_picture
 from mlsom_cli.report.figures.ladders import ladders
 from mlsom_cli.report.figures.maps import MOST_LABELS, map_pictures
 from mlsom_cli.report.figures.sheet import INNER, MARGIN, Picture, Sheet, instalments
-from mlsom_cli.report.palette import FAINT, GREY, INK, series
-from mlsom_cli.report.phrases import MEASURE_TITLES, counted
+from mlsom_cli.report.palette import FAINT, GREY, INK, Look, series
+from mlsom_cli.report.phrases import MEASURE_TITLES
 from mlsom_cli.storage.results import Result
 
 ONE_COLUMN = 30  # labels; more are set in two
@@ -43,10 +44,10 @@ def _precision_and_recall(labels: pd.DataFrame) -> Iterator[Picture]:
     )
     if len(labels) > MOST_LABELS:
         caption += f" These are {MOST_LABELS} of the {len(labels):,} labels."
-    looks = {
-        name: series(at) | {"linestyle": ""} for at, name in enumerate(["precision", "recall"])
+    looks: dict[str, Look] = {
+        "precision": {**series(0), "linestyle": ""},
+        "recall": {**series(1), "linestyle": "", "markerfacecolor": "none"},  # so that a tie shows
     }
-    looks["recall"] |= {"markerfacecolor": "none"}  # so that equal values both show
     for part, suffix, of in instalments(np.arange(len(ordered)), LABELS_IN_A_FIGURE):
         sheet = Sheet()
         sheet.legend(list(looks.items()))
@@ -69,7 +70,7 @@ def _thresholds(result: Result, model: SavedModel | None) -> Picture:
     truth, scores = kept["truth"][::stride], kept["scores"][::stride]
     rules = (Decision("threshold", np.array([threshold])) for threshold in THRESHOLDS)
     curves = pd.DataFrame(measure(truth, rule.apply(scores)) for rule in rules)
-    looks = {
+    looks: dict[str, Look] = {
         "f1": series(0) | {"linewidth": 2.4},
         "micro_f1": series(1),
         "macro_f1": series(2),
@@ -77,7 +78,7 @@ def _thresholds(result: Result, model: SavedModel | None) -> Picture:
         "recall": {"color": GREY, "linestyle": ":", "linewidth": 1},
     }
     sheet, first = Sheet(), result.tables["runs"].iloc[0]
-    own = {"color": INK, "linewidth": 0.8}
+    own: Look = {"color": INK, "linewidth": 0.8}
     entries = [(MEASURE_TITLES[name], look) for name, look in looks.items()]
     sheet.legend([*entries, (f"F1 as {first['method']} decided, {first['f1']:.3f}", own)])
     axes = sheet.chart(MARGIN + 40, sheet.bottom + 12, INNER - 50, 230)
