@@ -16,6 +16,7 @@ FEWEST_LABELS = 8
 RUNNERS_UP = 3
 VOTES_IN_A_LINE = 3
 SHOWN_FEATURES = 6
+LEAST_GAP = 0.2  # standard deviations
 UNUSUAL_FROM = 99  # per cent of the training rows that lie nearer
 
 
@@ -24,7 +25,7 @@ def summarize_explanation(found: Explanation) -> Summary:
     blocks: list[Block] = [Text(_opening(found)), _labels(found)]
     if found.place:
         blocks.append(_neurons(found, found.place))
-    blocks += [*_features(found), Text(" ".join(_distance(found, percentile)))]
+    blocks += [_features(found), Text(" ".join(_distance(found, percentile)))]
     return Summary(_finding(found, percentile), blocks)
 
 
@@ -86,7 +87,7 @@ def _neurons(found: Explanation, place: Place) -> Table:
     for at, neuron in enumerate(place.neurons):
         counts = tally.positives[neuron]
         leading = ranked[np.argsort(-counts[ranked], kind="stable")[:VOTES_IN_A_LINE]]
-        votes = [f"{counts[n]:,} {found.model.label_names[n]}" for n in leading if counts[n]]
+        votes = [f"{found.model.label_names[n]} ({counts[n]:,})" for n in leading if counts[n]]
         role = "neighbour" if at else "winner"
         rows.append([role, _position(place, neuron), f"{tally.rows[neuron]:,}", ", ".join(votes)])
     notes = ["A place is the map's row and column, from the top left."]
@@ -107,14 +108,15 @@ def _position(place: Place, neuron: int) -> str:
     return f"{row + 1},{column + 1}"
 
 
-def _features(found: Explanation) -> Iterator[Table]:
+def _features(found: Explanation) -> Block:
     """Those in which the winner, or without a map the row itself, is least like the average."""
     model, place = found.model, found.place
     typical = place.view.prototypes[place.neurons[0]] if place else found.encoded
     gaps = _in_deviations(found, typical - model.survey.mean)
-    shown = _largest(found, np.abs(gaps), SHOWN_FEATURES)
+    shown = _largest(found, np.abs(gaps) - LEAST_GAP, SHOWN_FEATURES)
+    subject = "this part of the map" if place else "this row"
     if not shown:
-        return
+        return Text(f"No feature sets {subject} apart from the average training row.")
     names, cells = model.encoding.names, found.row.values[model.encoding.sources]
     columns = {
         "feature": [names[at] for at in shown],
@@ -124,12 +126,12 @@ def _features(found: Explanation) -> Iterator[Table]:
         columns["winner"] = [in_units(model, at, typical[at]) for at in shown]
     columns["all rows"] = [in_units(model, at, model.survey.mean[at]) for at in shown]
     columns["gap"] = [f"{gaps[at]:+,.1f} sd" for at in shown]
-    title = "What sets this part of the map apart" if place else "What sets this row apart"
     note = (
         f"The gap is from the mean of all training rows to {'the winner' if place else 'this row'}"
         ", in their standard deviations. It shows what is distinctive, not what caused the labels."
     )
-    yield Table(title, list(columns), list(zip(*columns.values(), strict=True)), note)
+    rows = list(zip(*columns.values(), strict=True))
+    return Table(f"What sets {subject} apart", list(columns), rows, note)
 
 
 def _in_deviations(found: Explanation, gaps: Floats) -> Floats:

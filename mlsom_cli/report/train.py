@@ -54,7 +54,7 @@ def _choices(runs: pd.DataFrame, result: Result) -> list[Text]:
         return [Text(time)]
     if runs["choices"].nunique() == 1:
         return [Text(f"Used in every run: {choice}. {time}")]
-    chosen = f"Each run chose from its own training rows; the first used {choice}."
+    chosen = f"Each run decided from its own training rows; the first chose: {choice}."
     return [Text(f"{chosen} {time}")]
 
 
