@@ -34,7 +34,7 @@ STAGES = (
 )
 USUAL_ROWS = 1400
 ROWS_PER_NEURON = 2  # at least, so few rows get smaller maps
-LONGEST_SIDE = 64
+LONGEST_SIDE = 52  # keeps the time for a row about constant
 MOST_COLUMNS = 4096  # of a wider table, a chain takes the most relevant
 MAP_COLUMNS = 96  # of more, a map sees the most relevant, and principal axes of the rest
 SUMMARY_AXES = 48

@@ -6,6 +6,8 @@ import numpy as np
 
 from mlsom_cli.engines.arrays import Bools, Floats
 
+SIZES_AT_ONCE = 256
+
 
 def plug_in_f1(ranked: Floats) -> Floats:
     """F1 of the expected counts, 2·Σ_{i≤k} p_i / (k + Σp).
@@ -50,11 +52,16 @@ def best_label_set(pool: Bools) -> Bools:
     row_sizes = pool.sum(axis=1)
     true_sizes = np.unique(row_sizes)
     counts = np.stack([pool[row_sizes == size].sum(axis=0)[present] for size in true_sizes])
-    sizes = np.arange(1, len(present) + 1)
-    # gains[k − 1, i] is what label i adds to the summed F1 of a prediction of k labels.
-    gains = ((2 / (sizes[:, None] + true_sizes)) @ counts).round(9)
-    totals = np.sort(gains, axis=1)[:, ::-1].cumsum(axis=1).diagonal().round(6)
-    size = int(totals.argmax()) + 1
-    if totals[size - 1] > np.count_nonzero(row_sizes == 0):
-        best[present[np.argsort(-gains[size - 1], kind="stable")[:size]]] = True
+    best_total = float(np.count_nonzero(row_sizes == 0))  # that of predicting nothing
+    for first in range(0, len(present), SIZES_AT_ONCE):
+        sizes = np.arange(first, min(first + SIZES_AT_ONCE, len(present))) + 1
+        if 2 * (row_sizes / (row_sizes + sizes[0])).sum() <= best_total:
+            break  # from this size on, not even full recall would do better
+        # gains[k, i] is what label i adds to the summed F1 of a prediction of sizes[k] labels.
+        gains = ((2 / (sizes[:, None] + true_sizes)) @ counts).round(9)
+        totals = np.sort(gains, axis=1)[:, ::-1].cumsum(axis=1).diagonal(first).round(6)
+        at = totals.argmax()
+        if totals[at] > best_total:
+            best_total, best[:] = totals[at], False
+            best[present[np.argsort(-gains[at], kind="stable")[: sizes[at]]]] = True
     return best

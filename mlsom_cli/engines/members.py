@@ -21,7 +21,7 @@ DOUBT = 0.5  # rows of average labels in every pool
 ROUGHNESS_PENALTY = 0.1
 GRADIENT_ROWS = 1000
 MOST_VOTERS = 700
-BLOCK_ROWS = 512
+BLOCK_CELLS = 2**17
 
 
 @dataclass(frozen=True)
@@ -115,26 +115,32 @@ def _ordered_rows(points: Floats, side: int, generator: np.random.Generator) -> 
 
 
 def _survey(points: Floats, weights: Floats, stride: int, barred: Bools) -> tuple[Ints, Floats]:
-    """Each row's winner, and its squared distances (rows, voters)."""
+    """Each row's winner, and its squared distances (rows, voters), from one product."""
     winners = np.empty(len(points), dtype=np.intp)
     to_voters = np.empty((len(points), len(weights[::stride])), dtype=points.dtype)
     handicap = np.where(barred, np.inf, 0).astype(points.dtype)
-    for start in range(0, len(points), BLOCK_ROWS):
-        block = slice(start, start + BLOCK_ROWS)
-        distances = _distances(points[block], weights)
-        to_voters[block] = distances[:, ::stride]
-        distances += handicap
-        winners[block] = distances.argmin(axis=1)
+    rows, neurons = _factors(points, weights)
+    size = max(128, BLOCK_CELLS // len(weights))
+    for start in range(0, len(points), size):
+        distances = rows[start : start + size] @ neurons
+        to_voters[start : start + size] = distances[:, ::stride]
+        if barred.any():
+            distances += handicap
+        winners[start : start + size] = distances.argmin(axis=1)
     return winners, to_voters
 
 
-def _distances(points: Floats, weights: Floats) -> Floats:
-    """(rows, neurons), squared."""
+def _factors(points: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Two matrices whose product is the squared distances (rows, neurons): |x|² + |w|² − 2x·w."""
     weights = weights.astype(points.dtype, copy=False)
-    distances = points @ (-2 * weights.T)
-    distances += np.vecdot(weights, weights)
-    distances += np.vecdot(points, points)[:, None]
-    return distances
+    rows = [points, np.vecdot(points, points), np.ones_like(points[:, 0])]
+    neurons = [-2 * weights, np.ones_like(weights[:, 0]), np.vecdot(weights, weights)]
+    return np.column_stack(rows), np.column_stack(neurons).T
+
+
+def _distances(points: Floats, weights: Floats) -> Floats:
+    rows, neurons = _factors(points, weights)
+    return rows @ neurons
 
 
 def _activity(distances: Floats, width: float) -> Floats:

@@ -1,6 +1,6 @@
 """ML-SOM's prediction: the training rows of the winner and of its neighbours vote."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -100,6 +100,10 @@ def fit_voting(trained: Map, training: TrainingRows, settings: ClassifierSetting
     sample = tuning_rows(*labels.shape)
     truth = labels[sample]
 
+    on_pools = choose_rule(settings, "threshold") == "gfm"
+    if on_pools:  # GFM anew for each row left out would be slow, so top-k picks the neighbours
+        settings = replace(settings, rule="top-k")
+
     @cache
     def held_out(neighbors: int) -> Floats:
         return leave_one_out(trained, tally, neighbors, features[sample], truth, winners[sample])
@@ -112,11 +116,12 @@ def fit_voting(trained: Map, training: TrainingRows, settings: ClassifierSetting
         return merit(truth, decide(neighbors).apply(held_out(neighbors)), settings.measure)
 
     neighbors = max(choices, key=held_out_merit) if len(choices) > 1 else choices[0]
-    if choose_rule(settings, "threshold") == "gfm":
-        predicted = _best_sets(trained.grid, neighbors, winners, labels)
+    if on_pools:
+        decision, predicted = Decision("gfm"), _best_sets(trained.grid, neighbors, winners, labels)
     else:
-        predicted = decide(neighbors).apply(tally.pooled(trained.grid, neighbors).shares())
-    return VotingMap(trained, tally, neighbors, decide(neighbors), predicted)
+        decision = decide(neighbors)
+        predicted = decision.apply(tally.pooled(trained.grid, neighbors).shares())
+    return VotingMap(trained, tally, neighbors, decision, predicted)
 
 
 def leave_one_out(

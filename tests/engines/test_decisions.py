@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from mlsom_cli.config.classifier import ClassifierSettings
+from mlsom_cli.engines import expected_f1
 from mlsom_cli.engines.decisions import Decision, choose_rule, fit_decision
 from mlsom_cli.engines.expected_f1 import best_label_set, independent_f1
 from mlsom_cli.engines.measures import merit
@@ -89,7 +90,8 @@ def test_the_quadrature_holds_with_many_certain_labels():
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_gfm_on_a_pool_finds_the_best_of_all_sets(seed):
+def test_gfm_on_a_pool_finds_the_best_of_all_sets(seed, monkeypatch):
+    monkeypatch.setattr(expected_f1, "SIZES_AT_ONCE", 2)
     generator = np.random.default_rng(seed)
     pool = generator.random((generator.integers(1, 9), 5)) < generator.random() ** 2
     best = max(labelling.mean_f1(pool, labels) for labels in labelling.label_sets(5))

@@ -1,0 +1,77 @@
+"""F1 when only some training rows have labels: `python -m benchmarks.accuracy [DATASET ...]`."""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from mlsom_cli.config.dataset import DatasetSettings
+from mlsom_cli.config.mlsom import Setup
+from mlsom_cli.data.loading import load_dataset
+from mlsom_cli.data.splits import make_splits
+from mlsom_cli.engines.measures import measure
+from mlsom_cli.engines.multilabel import TrainingRows
+from mlsom_cli.estimators.fitting import fit_method
+from mlsom_cli.estimators.methods import METHODS, Fitting
+from mlsom_cli.experiments.trials import encode_training
+from mlsom_cli.report.blocks import Table
+from mlsom_cli.report.export import markdown
+
+DATASETS = ["flags", "emotions", "cal500", "yeast", "genbase", "scene", "medical", "enron", "birds"]
+SHARES = [0.05, 0.1, 0.25, 1]
+# Each contender's method, and whether it is given the rows without labels.
+CONTENDERS = {
+    "ensemble": ("som-ensemble", True),
+    "ensemble, labelled rows only": ("som-ensemble", False),
+    "extra trees": ("extra-trees", False),
+}
+
+
+def runs(name):
+    """For each of the default splits: what to fit on, the test rows, and their labels."""
+    setup = Setup(DatasetSettings(name))
+    dataset = load_dataset(setup.dataset, "labels")
+    for run, split in enumerate(make_splits(dataset, setup.split)):
+        encoding, training = encode_training(dataset, setup, split.train)
+        test = encoding.apply(dataset.values, split.test)
+        yield Fitting(training, setup, run), test, dataset.labels[split.test]
+
+
+def predict(method, fitting, test):
+    return next(fit_method(METHODS[method], [fitting])).classify(test).labels
+
+
+def hide_labels(fitting, share, keep_rows):
+    """The same rows keep their labels for every contender, and at every larger share."""
+    features, labels = fitting.training.features, fitting.training.labels
+    known = fitting.generator("labelled").permutation(len(labels)) < round(share * len(labels))
+    rows = slice(None) if keep_rows else known
+    training = TrainingRows(features[rows], (labels & known[:, None])[rows], known[rows])
+    return replace(fitting, training=training)
+
+
+def mean_f1(splits, share, method, keep_rows):
+    predictions = (
+        (truth, predict(method, hide_labels(fitting, share, keep_rows), test))
+        for fitting, test, truth in splits
+    )
+    return np.mean([measure(*pair)["f1"] for pair in predictions])
+
+
+def few_labels(names):
+    splits = [list(runs(name)) for name in names]
+    rows = []
+    for share in SHARES:
+        for contender, (method, keep_rows) in CONTENDERS.items():
+            if share == 1 and method == "som-ensemble" and not keep_rows:
+                continue  # there are no rows to leave out
+            f1 = [mean_f1(each, share, method, keep_rows) for each in splits]
+            rows.append([f"{share:.0%}", contender, *(f"{x:.3f}" for x in (*f1, np.mean(f1)))])
+    header = ["Labels", "Method", *names, "Mean"]
+    return Table("F1 with a share of the training labels", header, rows, left=(1,))
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        print(markdown(few_labels(sys.argv[1:] or DATASETS)))
