@@ -46,6 +46,9 @@ $(MLSOM_TARGETS): mlsom-%: install
 $(KFLANN_TARGETS): kflann-%: install
 	$(BIN)/kflann tables $* --out results/paper/kflann
 
+pictures: install
+	$(BIN)/python docs/pictures/make.py
+
 # The peers get an environment of their own. `make bench ONLY=loading` runs one module.
 bench: $(PEERS)/.installed
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PEERS)/bin/python -m benchmarks.run $(ONLY)

@@ -31,12 +31,12 @@ def load(path):
     return load_dataset(DatasetSettings(str(path), labels=f"last:{LABELS}"), "labels")
 
 
-def against_pandas(work, path, most_times=MOST_TIMES_PANDAS, **options):
+def against_pandas(work, path, **options):
     peer, ours, frame, dataset = race(lambda: pd.read_csv(path, **options), lambda: load(path), 5)
     last = frame.iloc[:, FEATURES - 1].to_numpy()
     equal = np.allclose(last, dataset.values[:, -1], rtol=1e-14, equal_nan=True)
-    required, aim = round(1 / most_times, 3), round(1 / MOST_TIMES_PANDAS, 3)
-    return Race(work, "pandas.read_csv", peer, ours, required, aim, "the same numbers", equal)
+    required = 1 / MOST_TIMES_PANDAS
+    return Race(work, "pandas.read_csv", peer, ours, required, None, "the same numbers", equal)
 
 
 def large_files(folder):
@@ -49,7 +49,7 @@ def large_files(folder):
     yield against_pandas("Load a CSV, 100,000 × 100", csv)
     yield against_pandas("Load an ARFF, 100,000 × 100", arff, header=None, skiprows=len(header) + 2)
     # pandas only parses this one. We also find the ids, and number the categories.
-    yield against_pandas("Load a CSV with ids, categories and blanks, 100,000 × 100", untidy, 2)
+    yield against_pandas("Load a CSV with ids, categories and blanks, 100,000 × 100", untidy)
 
     with csv.open("a") as file:
         for _ in range(9):

@@ -63,9 +63,11 @@ def _show_table(console: Console, table: Table) -> None:
             )
         )
     _show_prose(console, table.title, "bold")
-    # A pipe has no width, and the next program wants each row on one line.
-    wide = console if console.is_terminal else Console(width=100_000, file=console.file)
-    wide.print(grid)
+    if console.is_terminal:
+        console.print(grid)
+    else:  # a pipe has no width, and the next program wants each row on one line
+        for line in console.render_lines(grid, console.options.update_width(100_000), pad=False):
+            print("".join(segment.text for segment in line).rstrip(), file=console.file)
     _show_prose(console, table.note, "dim")
 
 

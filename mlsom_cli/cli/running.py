@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import pandas as pd
 import typer
 
 from mlsom_cli.cli.console import note, show_summary
@@ -22,7 +21,7 @@ from mlsom_cli.report.blocks import Summary
 from mlsom_cli.report.partial import summarize_partial
 from mlsom_cli.storage.files import atomic_file, check_output
 from mlsom_cli.storage.results import Result
-from mlsom_cli.storage.tables import csv_bytes
+from mlsom_cli.storage.tables import Columns, csv_bytes
 
 
 def load(settings: DatasetSettings, job: Literal["labels", "target", "any"]) -> Dataset:
@@ -92,7 +91,7 @@ def write_report(folder: Path) -> None:
     note(f"The report is in {page}")
 
 
-def write_rows(chunks: Iterable[pd.DataFrame], out: Path | None, inputs: Sequence[Path]) -> None:
+def write_rows(chunks: Iterable[Columns], out: Path | None, inputs: Sequence[Path]) -> None:
     """Write a table that comes in chunks, as `predict` and `assign` give it."""
     encoded = (csv_bytes(chunk, header=not at) for at, chunk in enumerate(chunks))
     if out is None:

@@ -8,8 +8,7 @@ import numpy as np
 
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.limits import blocks
-from mlsom_cli.engines.arrays import Bools, Floats, Ints
+from mlsom_cli.engines.arrays import Bools, Ints
 from mlsom_cli.engines.seeds import generator
 from mlsom_cli.errors import InputError
 
@@ -52,25 +51,6 @@ def make_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
             parts[known] = _by_class(classes, settings, random)[units]
         splits += [_split(parts == fold, dataset.groups) for fold in range(settings.folds or 1)]
     return splits
-
-
-def twins(dataset: Dataset, split: Split) -> Bools:
-    """(test rows,) whether a training row has the very same features."""
-    prints = _fingerprints(dataset.values)
-    return np.isin(prints[split.test], prints[split.train])
-
-
-def _fingerprints(values: Floats) -> Ints:
-    """A 64-bit hash of each row, so that a million rows compare without a sorted copy."""
-    factors = generator(0, 0, "twins").integers(2**63, size=values.shape[1], dtype=np.uint64)
-    prints = np.empty(len(values), dtype=np.uint64)
-    for block in blocks(*values.shape):
-        cells = np.add(values[block], 0.0, dtype=np.float64)  # -0 is 0
-        cells[np.isnan(cells)] = np.inf
-        bits = cells.view(np.uint64)
-        bits ^= bits >> 32  # round numbers differ only in their top bits
-        prints[block] = bits @ (2 * factors + 1)
-    return prints
 
 
 def _split(test: Bools, groups: Ints | None) -> Split:

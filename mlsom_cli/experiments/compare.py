@@ -37,14 +37,14 @@ def compare(
         trials += [Trial(dataset, splits, method, setup, ranking=True) for method in methods]
     evaluations = evaluation.evaluate("Comparing", trials, runner, go_on=True)
 
-    summary = evaluation.summary_table(evaluations)
+    summary = pd.DataFrame(evaluation.summary_table(evaluations))
     summary["failure"] = [each.failure for each in evaluations]
     by_dataset = [evaluations[at : at + len(methods)] for at in range(0, len(trials), len(methods))]
     ranks, friedman = _ranks(by_dataset)
     tables = {
         "summary": summary,
-        "runs": evaluation.runs_table(evaluations),
-        "labels": evaluation.labels_table(evaluations),
+        "runs": pd.DataFrame(evaluation.runs_table(evaluations)),
+        "labels": pd.DataFrame(evaluation.labels_table(evaluations)),
         "tests": pd.concat([_tests(each) for each in by_dataset], ignore_index=True),
         "ranks": ranks,
     }

@@ -1,17 +1,18 @@
 """Run trials, and gather their outcomes into the tables of a result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mlsom_cli.data.catalogue import CATALOGUE
+from mlsom_cli.data.twins import find_twins
 from mlsom_cli.experiments.recording import Interrupted
 from mlsom_cli.experiments.tasks import Failure, Runner
 from mlsom_cli.experiments.trials import Outcome, Trial, labels_of, plan, run_batch
 from mlsom_cli.storage.results import Result
+from mlsom_cli.storage.tables import Row, RowTables
 
 
 @dataclass
@@ -36,6 +37,9 @@ def evaluate(
     """With `go_on`, a trial that raises an error is marked as failed, and the others finish."""
     for trial in trials:
         trial.method.check(trial.setup)
+    first_on = {id(trial.splits): trial for trial in reversed(trials)}
+    twins = {key: find_twins(trial.dataset, trial.splits) for key, trial in first_on.items()}
+    trials = [replace(trial, twins=twins[id(trial.splits)]) for trial in trials]
     evaluations = [Evaluation(trial) for trial in trials]
     batches, cost = plan(trials)
     results = (runner.attempt if go_on else runner.run)(label, run_batch, trials, batches, cost)
@@ -49,29 +53,30 @@ def evaluate(
     except KeyboardInterrupt:
         if begun := [each for each in evaluations if each.outcomes]:
             facts = {"runs": [len(each.outcomes) for each in begun]}
-            raise Interrupted(Result("partial", {"summary": summary_table(begun)}, facts)) from None
+            tables = RowTables(summary=summary_table(begun))
+            raise Interrupted(Result("partial", tables, facts)) from None
         raise
     return evaluations
 
 
-def runs_table(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
+def runs_table(evaluations: Sequence[Evaluation]) -> list[Row]:
     measures = _measure_names(evaluations)
-    return pd.DataFrame(
+    return [
         {
             **each.names,
             "run": run + 1,
             **{name: outcome.measures.get(name, np.nan) for name in measures},
             "test_rows": len(each.trial.splits[run].test),
-            "twins": outcome.twins,
+            "twins": int(each.trial.twins[run].sum()),
             "choices": outcome.choices,
             **each.trial.columns,
         }
         for each in evaluations
         for run, outcome in each.outcomes.items()
-    )
+    ]
 
 
-def summary_table(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
+def summary_table(evaluations: Sequence[Evaluation]) -> list[Row]:
     """The mean of each measure over the runs, and its standard deviation."""
     measures = _measure_names(evaluations)
     rows = []
@@ -83,12 +88,12 @@ def summary_table(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
         means = {m: values.mean() if len(values) else np.nan for m, values in named}
         spreads = {f"{m}_sd": _spread(values) for m, values in named}
         rows.append({**each.names, **means, **spreads, **each.trial.columns})
-    return pd.DataFrame(rows)
+    return rows
 
 
-def labels_table(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
+def labels_table(evaluations: Sequence[Evaluation]) -> list[Row]:
     """Each label's measures over the test rows of all runs together. 0 / 0 is left empty."""
-    tables = []
+    rows = []
     for each in evaluations:
         dataset = each.trial.dataset
         counts = np.zeros((3, len(dataset.label_names)))
@@ -96,11 +101,12 @@ def labels_table(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
         with np.errstate(invalid="ignore"):
             rates = {"precision": hits / given, "recall": hits / true}
             rates["f1"] = 2 * hits / (true + given)
-        rows = labels_of(dataset)[dataset.known].sum(axis=0)
-        tables.append(
-            pd.DataFrame({**each.names, "label": dataset.label_names, "rows": rows, **rates})
-        )
-    return pd.concat(tables, ignore_index=True)
+        columns = {"rows": labels_of(dataset)[dataset.known].sum(axis=0), **rates}
+        rows += [
+            {**each.names, "label": label, **{key: cells[at] for key, cells in columns.items()}}
+            for at, label in enumerate(dataset.label_names)
+        ]
+    return rows
 
 
 def describe_data(trial: Trial) -> dict[str, Any]:

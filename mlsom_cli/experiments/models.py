@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
-from mlsom_cli.config.mlsom import BaselineSettings, MethodName, Setup
+from mlsom_cli.config.mlsom import BaselineSettings, Setup
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoding import Encoding
 from mlsom_cli.data.limits import blocks
@@ -21,18 +20,19 @@ from mlsom_cli.engines.multilabel import Classifier, TrainingRows
 from mlsom_cli.engines.survey import Survey, take_survey
 from mlsom_cli.errors import InputError
 from mlsom_cli.estimators.fitting import Fitted
-from mlsom_cli.estimators.methods import METHODS, Fitting
+from mlsom_cli.estimators.methods import METHODS, Fitting, Method
 from mlsom_cli.experiments.map_view import profile_member
 from mlsom_cli.storage.archive import damaged, read_archive
 from mlsom_cli.storage.records import from_record
 from mlsom_cli.storage.results import Result
+from mlsom_cli.storage.tables import Columns
 
 MODEL_KIND = "an mlsom model"
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    method: MethodName
+    method: str
     label_names: tuple[str, ...]
     id_names: tuple[str, ...]
     columns: tuple[str, ...]  # all of the training file's, to place those of a file with no header
@@ -53,16 +53,16 @@ class Refit:
 
 
 def pack_model(
-    method: MethodName, dataset: Dataset, encoding: Encoding, fitting: Fitting, fitted: Fitted
+    method: Method, dataset: Dataset, encoding: Encoding, fitting: Fitting, fitted: Fitted
 ) -> SavedModel:
     classifier: Any = fitted.classifier
-    if METHODS[method].stored_as is None:
+    if method.stored_as is None:
         classifier = Refit(fitting.training, fitting.setup.baselines, fitting.setup.split.seed)
     names = dataset.label_names, tuple(dataset.ids), dataset.columns
     features = fitting.training.features
     profile = profile_member(classifier, features) if isinstance(classifier, Ensemble) else None
     survey = take_survey(features)
-    return SavedModel(method, *names, encoding, classifier, fitted.override, survey, profile)
+    return SavedModel(method.name, *names, encoding, classifier, fitted.override, survey, profile)
 
 
 def unpack_model(model: SavedModel) -> SavedModel:
@@ -107,22 +107,24 @@ def load_model(path: Path) -> SavedModel:
 
 def predict(
     model: SavedModel, chunks: Iterator[NewRows], scores: bool, note: Callable[[str], None]
-) -> Iterator[pd.DataFrame]:
+) -> Iterator[Columns]:
     """The ids, a 0/1 column for each label and, on request, its score."""
     fitted = Fitted(model.classifier, model.override)
     width = len(model.encoding.sources) + len(model.label_names)
+    names = [*model.label_names, *(f"{name}_score" for name in model.label_names if scores)]
     for chunk in chunks:
         for remark in chunk.notes:
             note(remark)
         for block in blocks(len(chunk.values), width):
             prediction = fitted.classify(model.encoding.apply(chunk.values[block]))
-            parts = [
-                pd.DataFrame({name: cells[block] for name, cells in chunk.ids.items()}),
-                pd.DataFrame(prediction.labels.astype(np.int8), columns=model.label_names),
-            ]
+            cells: list[Any] = [*prediction.labels.T.astype(np.int8)]
             if scores:
                 if prediction.scores is None:
                     raise InputError(f"{model.method} gives no scores. Leave out --scores.")
-                names = [f"{name}_score" for name in model.label_names]
-                parts.append(pd.DataFrame(prediction.scores.astype(float).round(6), columns=names))
-            yield pd.concat(parts, axis=1)
+                cells += [*prediction.scores.T.astype(float).round(6)]
+            columns = {name: ids[block] for name, ids in chunk.ids.items()}
+            for name, column in zip(names, cells, strict=True):
+                while name in columns:  # as when there are labels called x and x_score
+                    name += "_"
+                columns[name] = column
+            yield columns

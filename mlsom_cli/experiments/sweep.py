@@ -8,7 +8,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.config.loading import replace_keys
@@ -26,6 +25,7 @@ from mlsom_cli.experiments.evaluation import Evaluation
 from mlsom_cli.experiments.tasks import Runner
 from mlsom_cli.experiments.trials import Trial
 from mlsom_cli.storage.results import Result
+from mlsom_cli.storage.tables import Row, RowTables
 
 MAX_POINTS = 10_000
 BASE = "base"  # the point that is the config as it stands
@@ -48,7 +48,7 @@ def sweep(settings: SweepSettings, datasets: Sequence[Dataset], runner: Runner) 
     # Points that split the rows differently have no common training rows to choose on.
     choose = settings.sweep.recommend and not any(key.startswith("split.") for key in values)
     tested = evaluation.evaluate("Sweeping", outer, runner)
-    tables = {"summary": evaluation.summary_table(tested), "runs": evaluation.runs_table(tested)}
+    tables = RowTables(summary=evaluation.summary_table(tested), runs=evaluation.runs_table(tested))
     if choose:
         inner = evaluation.evaluate("Choosing on inner splits", _inner_trials(outer), runner)
         tables["recommended"] = _recommend(tested, inner)
@@ -157,7 +157,7 @@ def _inner_splits(trial: Trial) -> Iterator[Split]:
         yield Split(np.intersect1d(inner.train, outer.train), inner.test)
 
 
-def _recommend(tested: Sequence[Evaluation], inner: Sequence[Evaluation]) -> pd.DataFrame:
+def _recommend(tested: Sequence[Evaluation], inner: Sequence[Evaluation]) -> list[Row]:
     """For each data set, the best point on the inner splits, and what choosing so is worth.
 
     One run's inner rows are another's test rows, so the worth is measured with each run choosing
@@ -183,4 +183,4 @@ def _recommend(tested: Sequence[Evaluation], inner: Sequence[Evaluation]) -> pd.
                 "test_score_of_base": outside[0].mean(),
             }
         )
-    return pd.DataFrame(rows)
+    return rows

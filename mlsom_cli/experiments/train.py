@@ -15,6 +15,7 @@ from mlsom_cli.experiments.tasks import Cost, Runner
 from mlsom_cli.experiments.trials import Trial, encode_training, shape_of
 from mlsom_cli.storage.archive import write_archive
 from mlsom_cli.storage.results import Archive, Result
+from mlsom_cli.storage.tables import RowTables
 
 SCORES_KIND = "a run's test scores"
 
@@ -26,11 +27,7 @@ def train(
     method = METHODS[settings.method]
     trials = [Trial(dataset, splits, method, settings, keep_first=True)]
     if settings.method != "constant":
-        # Whatever rule the method has, the baseline is the best single set for the same measure.
-        plain = replace(
-            settings, classifier=ClassifierSettings(measure=settings.classifier.measure)
-        )
-        trials.append(Trial(dataset, splits, METHODS["constant"], plain))
+        trials.append(_baseline(trials[0]))
     evaluations = evaluation.evaluate(f"Training {method.name}", trials, runner)
     if save:
         cost = Cost([method.seconds(shape_of(dataset, len(dataset.known)), settings)])
@@ -43,11 +40,11 @@ def train(
     archives = {"scores": Archive(SCORES_KIND, scores)}
     if method.stored_as:
         archives["model"] = Archive(MODEL_KIND, first.model)
-    tables = {
-        "summary": evaluation.summary_table(evaluations),
-        "runs": evaluation.runs_table(evaluations),
-        "labels": evaluation.labels_table(evaluations[:1]),
-    }
+    tables = RowTables(
+        summary=evaluation.summary_table(evaluations),
+        runs=evaluation.runs_table(evaluations),
+        labels=evaluation.labels_table(evaluations[:1]),
+    )
     facts = {
         "datasets": [evaluation.describe_data(trials[0])],
         "times": evaluation.describe_times(evaluations),
@@ -72,9 +69,19 @@ def remarks(settings: TrainSettings, save: Path | None) -> list[str]:
     return found
 
 
+def _baseline(trial: Trial) -> Trial:
+    """The best single label set for the same measure, whatever rule the method has."""
+    dataset, measure = trial.dataset, trial.setup.classifier.measure
+    # It reads no feature, and encoding them all again would double the time on a large table.
+    narrow = replace(dataset, features=dataset.features[:1], values=dataset.values[:, :1])
+    setup = replace(trial.setup, classifier=ClassifierSettings(measure=measure))
+    return Trial(narrow, trial.splits, METHODS["constant"], setup)
+
+
 def _fit_all(shared: tuple[TrainSettings, Dataset], run: int) -> SavedModel:
     settings, dataset = shared
     encoding, training = encode_training(dataset, settings, None)
     fitting = Fitting(training, settings, run)
-    (fitted,) = fit_method(METHODS[settings.method], [fitting])
-    return pack_model(settings.method, dataset, encoding, fitting, fitted)
+    method = METHODS[settings.method]
+    (fitted,) = fit_method(method, [fitting])
+    return pack_model(method, dataset, encoding, fitting, fitted)

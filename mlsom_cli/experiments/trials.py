@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
@@ -11,10 +11,12 @@ import numpy as np
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoding import Encoding, fit_encoding
-from mlsom_cli.data.splits import Split, twins
+from mlsom_cli.data.splits import Split
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
 from mlsom_cli.engines.measures import measure, row_f1
 from mlsom_cli.engines.multilabel import Prediction, TrainingRows
+from mlsom_cli.engines.voting import VotingMap
+from mlsom_cli.engines.winners import map_errors
 from mlsom_cli.estimators.costs import Shape
 from mlsom_cli.estimators.fitting import Fitted, fit_method
 from mlsom_cli.estimators.methods import Fitting, Method
@@ -41,6 +43,7 @@ class Trial:
     ranking: bool = False  # also measure the scores' ranking, which loads SciPy
     keep_first: bool = False  # keep the first run's model and test scores
     columns: dict[str, Any] = field(default_factory=dict)  # more for its rows in the tables
+    twins: Sequence[Bools] = ()  # for each split; `evaluate` finds them
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,9 @@ class Outcome:
 
     measures: dict[str, float]
     label_counts: Ints  # (3, labels): test rows that have it, that are given it, and both
-    twins: int
     choices: str  # what the fit settled on
     seconds: float
-    first: FirstRun | None
+    first: FirstRun | None = None
 
 
 @dataclass(frozen=True)
@@ -126,50 +128,46 @@ def run_batch(trials: Sequence[Trial], batch: Batch) -> list[Outcome]:
     runs = dict.fromkeys(run for _, run in batch.pairs)
     encoded = {run: encode_training(dataset, lead.setup, lead.splits[run].train) for run in runs}
     tests = {run: encoded[run][0].apply(dataset.values, lead.splits[run].test) for run in runs}
-    twinned = {run: twins(dataset, lead.splits[run]) for run in runs}
     fittings = [Fitting(encoded[run][1], trials[at].setup, run) for at, run in batch.pairs]
 
-    models = fit_method(method, fittings)
-    parts, seconds = [], 0.0
+    models, outcomes = fit_method(method, fittings), []
     for (at, run), fitting in zip(batch.pairs, fittings, strict=True):
-        started = time.perf_counter()
+        trial, started = trials[at], time.perf_counter()
         fitted = next(models)
         prediction = fitted.classify(tests[run])
-        seconds += time.perf_counter() - started
-        rows = lead.splits[run].test
-        truth = labels_of(dataset)[rows]
-        first = None
-        if trials[at].keep_first and run == 0:
-            model = pack_model(method.name, dataset, encoded[run][0], fitting, fitted)  # type: ignore[arg-type]
-            first = _first_run(model, rows, truth, prediction)
-        counts = np.stack([truth, prediction.labels, truth & prediction.labels]).sum(axis=1)
-        measures = _measure(truth, prediction, twinned[run], trials[at].ranking)
-        parts.append((measures, counts, int(twinned[run].sum()), _choices(fitted), first))
-    return [Outcome(*part[:4], seconds / len(parts), part[4]) for part in parts]
+        outcome = _score(trial, run, fitted, prediction, tests[run], time.perf_counter() - started)
+        if trial.keep_first and run == 0:
+            model = pack_model(method, dataset, encoded[run][0], fitting, fitted)
+            outcome = replace(outcome, first=_first_run(trial, model, prediction))
+        outcomes.append(outcome)
+    # A stack is trained when its first model is asked for, so its models share the time.
+    seconds = sum(outcome.seconds for outcome in outcomes) / len(outcomes)
+    return [replace(outcome, seconds=seconds) for outcome in outcomes]
 
 
-def _measure(
-    truth: Bools, prediction: Prediction, twinned: Bools, ranking: bool
-) -> dict[str, float]:
-    measures = measure(truth, prediction.labels)
-    unseen = row_f1(truth, prediction.labels)[~twinned]
+def _score(
+    trial: Trial, run: int, fitted: Fitted, prediction: Prediction, features: Floats, seconds: float
+) -> Outcome:
+    truth, given = labels_of(trial.dataset)[trial.splits[run].test], prediction.labels
+    measures = measure(truth, given)
+    unseen = row_f1(truth, given)[~trial.twins[run]]
     measures["f1_without_twins"] = float(unseen.mean()) if len(unseen) else np.nan
-    if ranking and prediction.scores is not None:
+    if trial.ranking and prediction.scores is not None:
         from mlsom_cli.experiments.ranking import ranking_measures
 
         measures |= ranking_measures(truth, prediction.scores)
-    return measures
+    choices = [fitted.decision.describe()] if fitted.decision else []
+    if isinstance(voting := fitted.classifier, VotingMap):
+        grid = voting.map.grid
+        errors = map_errors(grid, voting.map.weights, features)
+        measures["quantization_error"], measures["topographic_error"] = errors
+        choices = [f"{grid.rows}×{grid.columns} map", f"{voting.neighbors} neighbours", *choices]
+    counts = np.stack([truth, given, truth & given]).sum(axis=1)
+    return Outcome(measures, counts, ", ".join(choices), seconds)
 
 
-def _first_run(model: SavedModel, rows: Ints, truth: Bools, prediction: Prediction) -> FirstRun:
-    kept = slice(None, None, -(-truth.size // KEPT_SCORES))
+def _first_run(trial: Trial, model: SavedModel, prediction: Prediction) -> FirstRun:
+    kept = slice(None, None, -(-prediction.labels.size // KEPT_SCORES))
+    rows = trial.splits[0].test[kept]
     scores = None if prediction.scores is None else prediction.scores[kept]
-    return FirstRun(model, rows[kept], truth[kept], scores)
-
-
-def _choices(fitted: Fitted) -> str:
-    words = []
-    if trained := getattr(fitted.classifier, "map", None):
-        neighbors = getattr(fitted.classifier, "neighbors", 0)
-        words += [f"{trained.grid.rows}×{trained.grid.columns} map", f"{neighbors} neighbours"]
-    return ", ".join([*words, *([fitted.decision.describe()] if fitted.decision else [])])
+    return FirstRun(model, rows, labels_of(trial.dataset)[rows], scores)

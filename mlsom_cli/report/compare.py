@@ -9,6 +9,7 @@ from mlsom_cli.report import phrases
 from mlsom_cli.report.blocks import Block, Summary, Table
 from mlsom_cli.report.phrases import MAIN_MEASURES, MEASURE_TITLES, RANKING_MEASURES, p_value, score
 from mlsom_cli.storage.results import Result
+from mlsom_cli.storage.tables import rows_of
 
 SIGNIFICANCE = 0.05
 SETS_IN_A_TABLE = 6
@@ -27,8 +28,9 @@ def summarize_comparison(result: Result) -> Summary:
         for measure in MAIN_MEASURES:
             blocks += _in_parts(scores_table(summary, measure))
         blocks += [means_table(result), *_in_parts(_against_best(result.tables["tests"], summary))]
+    runs = result.rows("runs")
     for _, rows in summary.dropna(subset="f1").groupby("dataset", sort=False):
-        blocks += phrases.twins(rows.nlargest(1, "f1"), result.tables["runs"])
+        blocks += phrases.twins(rows_of(rows.nlargest(1, "f1"))[0], runs)
     return Summary(_finding(result), blocks)
 
 
@@ -85,7 +87,7 @@ def tests_table(title: str, tests: pd.DataFrame) -> Table:
 def _one_data_set(result: Result) -> Iterator[Block]:
     summary = result.tables["summary"].sort_values("f1", ascending=False, kind="stable")
     seconds = {time["method"]: f"{time['seconds']:.2g}" for time in result.facts["times"]}
-    main = phrases.measures_table("Test scores, best first", summary, MAIN_MEASURES)
+    main = phrases.measures_table("Test scores, best first", rows_of(summary), MAIN_MEASURES)
     yield Table(
         main.title,
         [*main.header, "seconds"],
@@ -93,7 +95,7 @@ def _one_data_set(result: Result) -> Iterator[Block]:
         "± is the standard deviation over the runs. Seconds are for one fit with its predictions.",
     )
     if "auc" in summary:
-        scoring = summary.dropna(subset="ranking_loss")
+        scoring = rows_of(summary.dropna(subset="ranking_loss"))
         yield phrases.measures_table("How well the scores rank labels", scoring, RANKING_MEASURES)
     tests = result.tables["tests"].sort_values("f1_difference", ascending=False, kind="stable")
     for reference, family in tests.drop_duplicates(["method", "against"]).groupby("against"):

@@ -1,12 +1,12 @@
 """Numbers and sentences that the summaries of train, compare and sweep share."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
-
-import pandas as pd
 
 from mlsom_cli.data.wording import counted
 from mlsom_cli.report.blocks import Table, Text
+from mlsom_cli.storage.tables import Row
 
 MEASURE_TITLES = {
     "precision": "precision",
@@ -33,7 +33,7 @@ def p_value(value: float) -> str:
     return "-" if math.isnan(value) else f"{value:.3f}" if value >= 0.001 else f"{value:.0e}"
 
 
-def with_spread(row: Any, measure: str) -> str:
+def with_spread(row: Mapping[Any, Any], measure: str) -> str:
     if row.get("failure"):
         return "failed"
     spread = row.get(f"{measure}_sd", math.nan)
@@ -41,12 +41,11 @@ def with_spread(row: Any, measure: str) -> str:
 
 
 def measures_table(
-    title: str, summary: pd.DataFrame, measures: tuple[str, ...], note: str = ""
+    title: str, summary: list[Row], measures: tuple[str, ...], note: str = ""
 ) -> Table:
     """One row for each method, with the spread over the runs."""
     rows = [
-        [row["method"], *(with_spread(row, measure) for measure in measures)]
-        for row in summary.to_dict("records")
+        [row["method"], *(with_spread(row, measure) for measure in measures)] for row in summary
     ]
     return Table(title, ["method", *(MEASURE_TITLES[name] for name in measures)], rows, note)
 
@@ -66,24 +65,21 @@ def protocol(data: dict[str, Any]) -> Text:
     return Text(f"{data['name']}: {sizes}. {split}.")
 
 
-def twins(summary: pd.DataFrame, runs: pd.DataFrame) -> list[Text]:
-    """If test rows repeat training rows: how many, and the first method's F1 without them."""
-    best = summary.iloc[0]
-    if not len(runs):
+def runs_of(line: Row, runs: list[Row]) -> list[Row]:
+    """The runs behind a line of the summary."""
+    return [run for run in runs if all(run[key] == line[key] for key in ("dataset", "method"))]
+
+
+def twins(line: Row, runs: list[Row]) -> list[Text]:
+    """If test rows repeat training rows: how many, and this line's F1 without them."""
+    own = runs_of(line, runs)
+    twinned, tested = (sum(run[key] for run in own) / len(own) for key in ("twins", "test_rows"))
+    if not twinned:
         return []
-    own = runs[(runs["dataset"] == best["dataset"]) & (runs["method"] == best["method"])]
-    if not own["twins"].any():
-        return []
-    rest = best["f1_without_twins"]
-    return [
-        Text(
-            f"On average {own['twins'].mean():.1f} of {best['dataset']}'s "
-            f"{own['test_rows'].mean():,.0f} test rows have a twin, with the very same features, "
-            "among the training rows. "
-            + (
-                "No other row is left to score."
-                if math.isnan(rest)
-                else f"Without them, {best['method']}'s F1 is {score(rest)}."
-            )
-        )
-    ]
+    count = (
+        f"On average {twinned:,.1f} of {line['dataset']}'s {tested:,.0f} test rows have a twin, "
+        "with the very same features, among the training rows."
+    )
+    if math.isnan(rest := line["f1_without_twins"]):
+        return [Text(f"{count} No other row is left to score.")]
+    return [Text(f"{count} Without them, the F1 of {line['method']} is {score(rest)}.")]

@@ -3,13 +3,11 @@
 import json
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, MutableMapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from mlsom_cli import __version__
 from mlsom_cli.errors import InputError
@@ -17,7 +15,18 @@ from mlsom_cli.storage.archive import check_format, read_archive, write_archive
 from mlsom_cli.storage.files import atomic_file, check_folder, check_output, write_text
 from mlsom_cli.storage.records import to_record
 from mlsom_cli.storage.report_files import remove_report
-from mlsom_cli.storage.tables import csv_bytes, read_table, text_columns
+from mlsom_cli.storage.tables import (
+    Columns,
+    Row,
+    RowTables,
+    csv_bytes,
+    read_table,
+    rows_of,
+    text_columns,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 _UNFINISHED = ".unfinished-"
@@ -36,11 +45,19 @@ class Result:
     """All that the console and the report show."""
 
     kind: str  # train, compare, sweep, select or cluster
-    tables: dict[str, pd.DataFrame]  # NAME.csv
+    tables: MutableMapping[str, "pd.DataFrame"]  # NAME.csv
     facts: dict[str, Any]  # plain values, kept in run.json
     archives: dict[str, Archive] = field(default_factory=dict)  # NAME.npz
     verbatim: tuple[str, ...] = ()  # the tables of users' own values, which keep every digit
     failures: tuple[str, ...] = ()  # of parts of the experiment; the command then exits with 1
+
+    def columns(self, table: str) -> Columns:
+        """A table, without loading pandas for it."""
+        tables = self.tables
+        return tables.columns(table) if isinstance(tables, RowTables) else tables[table]
+
+    def rows(self, table: str) -> list[Row]:
+        return rows_of(self.columns(table))
 
 
 @dataclass(frozen=True)
@@ -97,7 +114,8 @@ class ResultFolder:
         for name in ["run.json", *outdated]:
             (self.path / name).unlink(missing_ok=True)
 
-        for name, table in result.tables.items():
+        tables = {name: result.columns(name) for name in result.tables}
+        for name, table in tables.items():
             with atomic_file(self.path / f"{name}.csv") as file:
                 exact = name in result.verbatim
                 file.write(csv_bytes(table, digits=None) if exact else csv_bytes(table))
@@ -112,7 +130,7 @@ class ResultFolder:
             **run,
             "facts": to_record(result.facts),
             "failures": result.failures,
-            "tables": {name: text_columns(table) for name, table in result.tables.items()},
+            "tables": {name: text_columns(table) for name, table in tables.items()},
             "archives": {name: archive.kind for name, archive in result.archives.items()},
             "files": names,
         }

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import UserDict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -21,21 +22,25 @@ _WAS_QUOTED = re.compile(f"'{_FORMULA}")
 
 
 class Columns(Protocol):
-    """A table by its columns: a dict of lists or arrays, or a DataFrame.
-
-    The short commands keep to dicts, since pandas takes as long to import as they take to run.
-    """
+    """A table by its columns: a dict of lists or arrays, or a DataFrame."""
 
     def items(self) -> Iterable[tuple[Any, Any]]: ...
 
 
-def columns_of(rows: Iterable[Row]) -> dict[str, list[Any]]:
-    """From rows that have the same keys."""
-    columns: dict[str, list[Any]] = {}
-    for row in rows:
-        for name, cell in row.items():
-            columns.setdefault(name, []).append(cell)
-    return columns
+class RowTables(UserDict[str, Any]):
+    """Tables that are lists of rows with the same keys, and DataFrames only to those who ask.
+
+    pandas takes nearly as long to import as `mlsom train` takes to run.
+    """
+
+    def __getitem__(self, name: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.data[name])
+
+    def columns(self, name: str) -> Columns:
+        rows = self.data[name]
+        return {key: [row[key] for row in rows] for key in rows[0]}
 
 
 def rows_of(table: Columns) -> list[Row]:

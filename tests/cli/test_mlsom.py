@@ -46,6 +46,7 @@ def test_each_shipped_config_gives_the_f1_of_the_literal_protocol(cli, request, 
         request.getfixturevalue("shared")
     cli(f"mlsom train --config {name}.yaml --out out")
     assert summary()["method"].tolist() == ["ml-som", "constant"]
+    assert 0 < summary()["topographic_error"][0] < 1
     assert summary()["f1"][0] == pytest.approx(f1, abs=3 * spread * (1 / 10 + 1 / 30) ** 0.5)
 
 
@@ -196,7 +197,7 @@ def test_a_sweep_past_the_limit_is_refused(cli):
     [
         ("mlsom --help", {"numpy", "pandas", "pydantic"}),
         ("kflann --help", {"numpy", "pandas", "pydantic"}),
-        ("mlsom train --dataset flags", {"sklearn", "scipy", "matplotlib", "joblib"}),
+        ("mlsom train --dataset flags", {"pandas", "sklearn", "scipy", "matplotlib", "joblib"}),
         ("kflann select --dataset iris", {"sklearn", "scipy", "matplotlib", "joblib"}),
     ],
 )

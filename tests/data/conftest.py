@@ -2,16 +2,8 @@ import numpy as np
 import pytest
 
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data import downloads
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.data.new_rows import read_new_rows
-
-
-@pytest.fixture(autouse=True)
-def offline(monkeypatch, tmp_path):
-    """No test may reach the real address, or the user's cache."""
-    monkeypatch.setattr(downloads, "ADDRESS", "offline://nowhere")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
 @pytest.fixture

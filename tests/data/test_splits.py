@@ -5,7 +5,8 @@ import pytest
 
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.splits import Split, make_splits, twins
+from mlsom_cli.data.splits import Split, make_splits
+from mlsom_cli.data.twins import find_twins
 from mlsom_cli.errors import InputError
 
 ROWS = np.arange(110)
@@ -72,5 +73,5 @@ def test_too_few_rows_or_too_many_splits_are_refused():
 def test_twins_have_the_very_same_features():
     values = [[1, 0], [np.nan, 2], [1, -0.0], [np.nan, 2], [0, 1], [-1, 0], [2, 0], [0, 1]]
     dataset = replace(BARE, values=np.array(values))
-    found = twins(dataset, Split(np.arange(2), np.arange(2, 8)))
+    (found,) = find_twins(dataset, [Split(np.arange(2), np.arange(2, 8))])
     assert found.tolist() == [True, True, False, False, False, False]
