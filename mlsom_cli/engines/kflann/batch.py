@@ -23,13 +23,12 @@ class Batch:
         count = len(members)
         self.rows = table.rows
         self.sizes = members.sum(axis=1)
-        in_use = np.flatnonzero(members[:, table.sources].any(axis=0))
+        columns = members[:, table.sources]
+        in_use = np.flatnonzero(columns.any(axis=0))
         self.points = with_ones(table.points, in_use)  # (columns + 1, rows)
-        self.columns = members[:, table.sources[in_use]]  # (subsets, columns)
+        self.columns = columns[:, in_use]  # (subsets, columns)
         if settings.order == "outermost":
-            self.precedence = outermost_first(
-                table.outwardness, table.points, members[:, table.sources]
-            )
+            self.precedence = outermost_first(table.outwardness, table.points, columns)
         else:
             self.precedence = file_order(count, table.rows)
 

@@ -32,9 +32,9 @@ class Clusterings:
 
 
 def node_limit(clusters: int, settings: NetworkSettings) -> int:
-    return (
-        max(32, 4 * clusters) if settings.max_nodes == "auto" else max(settings.max_nodes, clusters)
-    )
+    if settings.max_nodes == "auto":
+        return max(32, 4 * clusters)
+    return max(settings.max_nodes, clusters)
 
 
 def allowed_misses(sizes: Ints, vigilance: Floats | float) -> Ints:
@@ -136,6 +136,7 @@ class _Run:
             born[~is_new] = self._batch.rows
             fails |= precedence > born[..., None]
         if misses is not None and self._by_matches:
+            # The paper's modification: only the nodes with the most matching features compete.
             misses |= fails * misses.dtype.type(np.iinfo(misses.dtype).max)
             fails |= misses > misses.min(axis=0)
         return ~fails

@@ -16,7 +16,7 @@ from mlsom_cli.engines.search.tally import Tally, best_of_each_size
 
 WIDEST_MARGIN = 0.005  # of loss that a smaller subset may cost; a wider one hurts on new rows
 CLEAR_LEAD = 4  # standard errors by which features that failed the screen must win
-NEGLIGIBLE = 1e-4  # in the Brier score
+BRIER_ERRORS, NEGLIGIBLE = 0.5, 1e-4  # the Brier score may rise by standard errors, and by this
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _standard_error(scorer: Scorer, loss: float) -> float:
 
 
 def _smallest_as_sure(scorer: Scorer, classes: Ints, best: Fit, smaller: Scores) -> Fit:
-    """The first of the smaller subsets whose Brier score is within a standard error of the best's.
+    """The first of the smaller subsets whose Brier score is within the noise of the best's.
 
     A count of errors is too coarse to tell that a useful feature is gone. This is paired by row.
     """
@@ -76,7 +76,7 @@ def _smallest_as_sure(scorer: Scorer, classes: Ints, best: Fit, smaller: Scores)
     for member in smaller.members:
         fit = fit_subset(scorer, member)
         excess = _brier_scores(scorer, classes, fit) - reference
-        if excess.mean() <= excess.std() / np.sqrt(len(excess)) + NEGLIGIBLE:
+        if excess.mean() <= BRIER_ERRORS * excess.std() / np.sqrt(len(excess)) + NEGLIGIBLE:
             return fit
     return best
 

@@ -13,8 +13,8 @@ from mlsom_cli.engines.arrays import Bools, Floats, Ints
 from mlsom_cli.engines.kflann.blocks import blocks
 from mlsom_cli.engines.kflann.table import Table
 
-RISK = 0.05  # that any column of pure noise passes
-STRICT_RISK = 0.01  # where a false pass would be reported as a finding
+FALSE_SHARE = 0.003  # of the features that pass by their classes, those expected to be noise
+RISK = 0.01  # that noise alone gives a finding
 BINS = (6, 12, 24)
 
 
@@ -28,9 +28,7 @@ def beats_luck(labels: Ints, classes: Ints, subsets: int) -> bool:
     known, clusters = classes >= 0, range(int(labels.max()) + 1)
     belongs = (_standardize((labels[None, known] == cluster) * 1.0) for cluster in clusters)
     score = max(_class_scores(column, classes[known]).item() for column in belongs)
-    return bool(
-        score > _threshold(STRICT_RISK, subsets * len(clusters) * max(1, int(classes.max())))
-    )
+    return bool(score > _threshold(RISK, subsets * len(clusters) * max(1, int(classes.max()))))
 
 
 def _screen_by_class(table: Table, classes: Ints) -> tuple[Bools, Floats]:
@@ -41,7 +39,11 @@ def _screen_by_class(table: Table, classes: Ints) -> tuple[Bools, Floats]:
         views = _views(table.points[block].compress(known, axis=1), tail=0)
         scores[block] = np.max([_class_scores(view, classes[known]) for view in views], axis=0)
     strength = _by_feature(scores, table)
-    return strength > _threshold(RISK, 3 * len(scores) * max(1, int(classes.max()))), strength
+    # Benjamini and Hochberg: the more features pass, the lower the bar.
+    tests = 3 * len(scores) * max(1, int(classes.max()))
+    bars = np.array([_threshold(FALSE_SHARE * (rank + 1), tests) for rank in range(len(strength))])
+    cleared = bars[np.sort(strength)[::-1] > bars]
+    return strength > cleared.min(initial=np.inf), strength
 
 
 def _class_scores(columns: Floats, classes: Ints) -> Floats:
@@ -62,7 +64,7 @@ def _screen_by_structure(table: Table) -> tuple[Bools, Floats]:
     """
     linked = _dependent_features(table)
     valleys = _by_feature(np.array([_valley_depth(column) for column in table.points]), table)
-    found = valleys > _threshold(STRICT_RISK, len(table.points) * sum(BINS))
+    found = valleys > _threshold(RISK, len(table.points) * sum(BINS))
     if not found.any():
         return np.asarray(linked.any(axis=1)), valleys
     newest = found
@@ -76,7 +78,7 @@ def _dependent_features(table: Table) -> Bools:
     """(features, features) whether the two depend on each other beyond chance."""
     views = _views(table.points, tail=0.025)  # or two heavy tails would meet by luck
     skews = _skews(views)
-    bar = _threshold(STRICT_RISK, 3 * len(table.points) ** 2)
+    bar = _threshold(RISK, 3 * len(table.points) ** 2)
     linked = np.zeros((table.features, table.features), bool)
     for block in blocks(len(table.points), len(table.points), budget=2**22):
         for one, other in ((0, 0), (0, 1), (1, 1), (2, 2)):

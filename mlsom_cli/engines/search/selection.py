@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mlsom_cli.engines.arrays import Bools, Floats
+from mlsom_cli.engines.kflann.blocks import blocks
 from mlsom_cli.engines.search import stepwise
 from mlsom_cli.engines.search.exhaustive import list_subsets
 from mlsom_cli.engines.search.genetic import genetic
@@ -20,6 +21,7 @@ from mlsom_cli.engines.seeds import generator
 
 TASK_SECONDS = 0.5
 TASK_CELLS = 2**24  # subsets × features
+MERGE_EVERY = 16  # tasks
 
 # Yields function(problem, task) for each task in order, wherever it runs them.
 Spread = Callable[[Callable[[Problem, Any], Any], Sequence[Any], Sequence[float]], Iterable[Any]]
@@ -41,9 +43,11 @@ class Search:
         self._task_size = min(
             ceil(TASK_SECONDS / plan.subset_seconds), TASK_CELLS // problem.scorer.table.features
         )
+        self._trusted = problem.candidates.features
         self._tallies: list[Tally] = []
         self._scored: list[Scores] = []
-        self._costs: dict[bytes, float] = {}
+        self._places: dict[bytes, int] = {}  # of each subset, among all those scored
+        self._costs: list[float] = []
         self._path: list[Bools] = []
 
     def run(self) -> Selection:
@@ -58,21 +62,16 @@ class Search:
 
     def so_far(self) -> Selection | None:
         """None if no subset within the limits has been scored yet."""
-        problem, tallies, path = self._problem, self._tallies, None
+        tallies, path = self._tallies, None
         if self._path:
             scores = join(self._scored)
-            places = {member.tobytes(): at for at, member in enumerate(scores.members)}
-            path = scores.take([places[member.tobytes()] for member in self._path])
-            scores = scores.take(self._plan.limits.allow(scores.members))
-            tallies = (
-                [tally_scores(scores, problem.candidates.features, len(scores))]
-                if len(scores)
-                else []
-            )
+            path = scores.take([self._places[member.tobytes()] for member in self._path])
+            allowed = scores.take(self._plan.limits.allow(scores.members))
+            tallies = [tally_scores(allowed, self._trusted, len(allowed))] if len(allowed) else []
         if not tallies:
             return None
-        tally = merge(tallies, problem.candidates.features, self._plan.listed)
-        return Selection(tally, path, recommend(problem, tally))
+        tally = merge(tallies, self._trusted, self._plan.listed)
+        return Selection(tally, path, recommend(self._problem, tally))
 
     def _run_exhaustive(self) -> None:
         plan, step = self._plan, self._task_size
@@ -81,10 +80,8 @@ class Search:
         seconds = [(stop - start) * plan.subset_seconds for start, stop, _ in tasks]
         for tally in self._spread(score_stretch, tasks, seconds):
             self._tallies.append(tally)
-            if plan.listed < plan.subsets and len(self._tallies) > 16:
-                self._tallies = [
-                    merge(self._tallies, self._problem.candidates.features, plan.listed)
-                ]
+            if plan.listed < plan.subsets and len(self._tallies) > MERGE_EVERY:
+                self._tallies = [merge(self._tallies, self._trusted, plan.listed)]
 
     def _steps(self) -> Iterator[Bools]:
         if self._plan.mode == "genetic":
@@ -95,19 +92,16 @@ class Search:
     def _costs_of(self, members: Bools) -> Floats:
         """Scores only the subsets that are new."""
         keys = [member.tobytes() for member in members]
-        new = members[
-            list({key: at for at, key in enumerate(keys) if key not in self._costs}.values())
-        ]
-        tasks = [
-            new[start : start + self._task_size] for start in range(0, len(new), self._task_size)
-        ]
+        unseen = {key: at for at, key in enumerate(keys) if key not in self._places}
+        new = members[list(unseen.values())]
+        tasks = [new[block] for block in blocks(len(new), 1, budget=self._task_size)]
         seconds = [len(task) * self._plan.subset_seconds for task in tasks]
         for scores in self._spread(score_subsets, tasks, seconds) if tasks else ():
             self._scored.append(scores)
-            self._costs.update(
-                zip(map(np.ndarray.tobytes, scores.members), scores.cost, strict=True)
-            )
-        return np.array([self._costs[key] for key in keys])
+            for member, cost in zip(scores.members, scores.cost, strict=True):
+                self._places[member.tobytes()] = len(self._costs)
+                self._costs.append(cost)
+        return np.array([self._costs[self._places[key]] for key in keys])
 
 
 _STEPWISE = {

@@ -11,7 +11,8 @@ from mlsom_cli.engines.search.criteria import count_classes, vote
 from mlsom_cli.engines.search.fitting import Fit
 from mlsom_cli.engines.search.scoring import Scorer
 
-CLEAR_SCORE = 3  # standard errors above chance
+# Standard errors above chance that are a finding: alone, and where the training rows show one too.
+CLEAR_SCORE, SUPPORTING_SCORE = 3.0, 1.65
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,16 @@ class Trial:
     def unexplained(self) -> float:
         return self.residual / self.total if self.total else np.nan
 
-    def beats_chance(self) -> bool:
-        """Whether the balanced vote is clearly better than the same votes in a shuffled order."""
+    def beats_chance(self, beats_luck: bool) -> bool:
+        """Whether the balanced vote is better than the same votes in a shuffled order.
+
+        `beats_luck` is the verdict of the search on all rows.
+        """
         present, sizes = np.unique(self.classes, return_counts=True)
         shares = np.array([np.mean(self.balanced == each) for each in present])
         gain = len(present) * (1 - self.balanced_error) - shares.sum()
-        return bool(gain > CLEAR_SCORE * np.sqrt((shares * (1 - shares) / sizes).sum()) + 1e-9)
+        needed = SUPPORTING_SCORE if beats_luck else CLEAR_SCORE
+        return bool(gain > needed * np.sqrt((shares * (1 - shares) / sizes).sum()) + 1e-9)
 
 
 def try_on_new_rows(scorer: Scorer, fit: Fit, values: Floats, classes: Ints | None) -> Trial:

@@ -1,5 +1,6 @@
 """`kflann select`: search the subsets of the features, and say how sure the answer is."""
 
+from collections.abc import MutableMapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -108,7 +109,7 @@ def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
     return frames.numbered(pd.DataFrame(columns), "feature"), shares.among
 
 
-def _add_holdout(tables: dict[str, pd.DataFrame], found: _Findings) -> None:
+def _add_holdout(tables: MutableMapping[str, pd.DataFrame], found: _Findings) -> None:
     def rates(trial: Trial, prefix: str = "") -> dict[str, float]:
         shares = {"error_rate": trial.error}
         if found.dataset.classes is None:
@@ -136,7 +137,7 @@ def _facts(found: _Findings) -> dict[str, Any]:
     problem, selection, scorer = found.problem, found.selection, found.problem.scorer
     best, is_real = selection.tally.best, selection.recommended.beats_luck
     if found.folds and scorer.classes is not None:
-        is_real = pool([fold.chosen for fold in found.folds]).beats_chance()
+        is_real = pool([fold.chosen for fold in found.folds]).beats_chance(is_real)
     lowest = best.take([int(np.where(best.cost < LAST, best.loss, np.inf).argmin())])
     return {
         "mode": found.plan.mode,
