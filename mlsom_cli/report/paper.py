@@ -33,7 +33,10 @@ def _t_tests(result: Result) -> Exhibit:
     own = [data["name"] for data in result.facts["datasets"] if data["from_catalogue"]]
     published = published[published["dataset"].isin(own)]
     frame["published_p"] = frame["dataset"].map(published.set_index("dataset")["p"]).astype(float)
-    rows = [[name, f"{gap:+.3f}", *map(p_value, values)] for name, gap, *values in frame.to_numpy()]
+    rows = [
+        [name, f"{gap:+.3f}", *map(p_value, values), "-" if pd.isna(given) else f"{given:f}"]
+        for name, gap, *values, given in frame.to_numpy()
+    ]
     return frame, Table(
         "F1 of ML-SOM against SOM-MLL",
         ["data set", "F1 difference", "p", "corrected", "Holm", "published p"],
