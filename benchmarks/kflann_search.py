@@ -61,7 +61,7 @@ def search_race(work, values, classes, keep, required, aim):
             required,
             aim,
             f"least error {errors[0]:.2f}% (peer), least {loss} {errors[1]:.2f}% (ours)",
-            equal_quality=errors[1] <= errors[0] + 2,  # they are different clusterers
+            equal_quality=errors[1] <= errors[0] + 1,  # they are different clusterers
         )
 
 

@@ -1,6 +1,6 @@
 """The error that the user can mend, and help with its wording."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -13,3 +13,10 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     spelling = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(word.casefold(), spelling, n=1)
     return f" Did you mean '{spelling[nearest[0]]}'?" if nearest else ""
+
+
+def refuse_unknown(kind: str, words: Iterable[str], choices: Collection[str]) -> None:
+    for word in words:
+        if word not in choices:
+            advice = did_you_mean(word, choices) or f" There are {', '.join(choices)}."
+            raise InputError(f"There is no {kind} '{word}'.{advice}")

@@ -21,7 +21,9 @@ def test_the_tutorial_ends_in_predictions(tmp_path):
     (tmp_path / "datasets").symlink_to(CHECKOUT / "datasets")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     script = "\n".join(examples(CHECKOUT / "docs" / "tutorial.md", "sh"))
-    subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+    subprocess.run(
+        ["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
+    )
     predictions = pd.read_csv(tmp_path / "predictions.csv")
     assert predictions.shape == (20, 14)
     assert predictions["red"].isin([0, 1]).all()

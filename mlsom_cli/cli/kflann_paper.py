@@ -11,7 +11,7 @@ from mlsom_cli.cli.progress import progress
 from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.config.loading import load_settings
-from mlsom_cli.errors import InputError, did_you_mean
+from mlsom_cli.errors import InputError, refuse_unknown
 from mlsom_cli.experiments.kflann.paper import Study
 from mlsom_cli.experiments.tasks import Runner
 from mlsom_cli.experiments.workers import Workers
@@ -30,10 +30,7 @@ def write_tables(
     out: Path,
     workers: Workers,
 ) -> None:
-    for name in names:
-        if name not in EXHIBITS:
-            advice = did_you_mean(name, EXHIBITS) or f" There are {', '.join(EXHIBITS)}."
-            raise InputError(f"There is no table '{name}'.{advice}")
+    refuse_unknown("table", names, EXHIBITS)
     check_folder(out)
 
     @cache

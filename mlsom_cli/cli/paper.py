@@ -15,13 +15,13 @@ from mlsom_cli.config.loading import load_study
 from mlsom_cli.config.mlsom import CompareSettings, SweepSettings
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.downloads import Unavailable
-from mlsom_cli.errors import InputError, did_you_mean
+from mlsom_cli.errors import InputError, refuse_unknown
 from mlsom_cli.experiments.compare import compare
 from mlsom_cli.experiments.recording import RunOptions, record
 from mlsom_cli.experiments.sweep import sweep
 from mlsom_cli.report.export import export_table
 from mlsom_cli.report.paper import EXHIBITS
-from mlsom_cli.storage.files import check_folder
+from mlsom_cli.storage.files import check_folder, check_output
 from mlsom_cli.storage.results import Result
 
 STUDIES: dict[str, tuple[type, Callable[..., Result]]] = {
@@ -37,10 +37,7 @@ def write_tables(
     how: RunOptions,
 ) -> None:
     """`settings_from` has the arguments of `load_study` that come from the flags."""
-    for name in names:
-        if name not in EXHIBITS:
-            advice = did_you_mean(name, EXHIBITS) or f" There are {', '.join(EXHIBITS)}."
-            raise InputError(f"There is no table '{name}'.{advice}")
+    refuse_unknown("table", names, EXHIBITS)
     check_folder(out)
     wanted = {name: EXHIBITS[name] for name in names or EXHIBITS}
     studies: dict[str, Any] = {
@@ -48,6 +45,9 @@ def write_tables(
         for kind, _ in wanted.values()
     }
     load = cache(_load_if_available)
+    loaded = [load(setup.dataset) for study in studies.values() for setup in study.datasets]
+    for name in wanted:
+        check_output(out / f"{name}.csv", [file for data in loaded if data for file in data.files])
     results = {kind: _run(kind, settings, load, how) for kind, settings in studies.items()}
     exhibits = {name: make(results[kind]) for name, (kind, make) in wanted.items()}
     show(table for _, table in exhibits.values())
@@ -55,7 +55,7 @@ def write_tables(
     if failures := [failure for result in results.values() for failure in result.failures]:
         note("\n".join([*(f"Failed: {each}" for each in failures), f"{out} is left as it was."]))
         raise typer.Exit(1)
-    if not all(load(setup.dataset) for study in studies.values() for setup in study.datasets):
+    if not all(loaded):
         note(
             f"{out} is left as it was, since data sets are missing. See above for how to add them."
         )

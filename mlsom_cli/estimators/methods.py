@@ -10,6 +10,7 @@ import numpy as np
 
 from mlsom_cli.config.classifier import Rule
 from mlsom_cli.config.mlsom import Setup
+from mlsom_cli.engines import som
 from mlsom_cli.engines.bpmll import BpMll, fit_bpmll
 from mlsom_cli.engines.constant import Constant, fit_constant
 from mlsom_cli.engines.ensemble import Ensemble, fit_ensemble
@@ -18,11 +19,12 @@ from mlsom_cli.engines.growing import fit_growing
 from mlsom_cli.engines.mlknn import MlKnn, fit_mlknn
 from mlsom_cli.engines.multilabel import Classifier, TrainingRows
 from mlsom_cli.engines.seeds import generator
-from mlsom_cli.engines.som import train_maps
 from mlsom_cli.engines.voting import VotingMap, fit_voting, neighbor_choices
+from mlsom_cli.errors import InputError
 from mlsom_cli.estimators import costs
 
 SOM_MLL_THRESHOLD = 0.5
+MAX_FIT_HOURS = 12  # by the estimate from the data's size
 
 
 @dataclass(frozen=True)
@@ -48,22 +50,38 @@ class Method:
     own_rule: Rule | None = None  # None: it has a way of its own to pick labels
     pools_neighbors: bool = False  # whether it reads `classifier.neighbors`
 
+    @property
+    def is_one_map(self) -> bool:
+        """Whether it trains just the map that the `som` section describes."""
+        return self.fit in (_ml_som, _som_mll)
+
     def check(self, setup: Setup) -> None:
         """Refuse, before any work, settings that cannot go together."""
         if self.pools_neighbors:
             grid = Grid(setup.som.rows, setup.som.columns, setup.som.topology)
             neighbor_choices(grid, setup.classifier)
 
+    def check_size(self, setup: Setup, shape: costs.Shape) -> None:
+        """Refuse a fit that would exhaust the memory, or run for days."""
+        if self.is_one_map:
+            som.check_size(setup.som, shape.rows, shape.features)
+        elif (hours := self.seconds(shape, setup) / 3600) > MAX_FIT_HOURS:
+            raise InputError(
+                f"One fit of {self.name} on {shape.rows:,} rows would take some {hours:,.0f} "
+                f"hours, and the limit is {MAX_FIT_HOURS}. Name other methods with --method, or "
+                "use fewer rows."
+            )
+
     def trains_on(self, setup: Setup) -> Hashable:
         """The settings that the costly part of a fit reads. Equal ones can share that part."""
-        return setup.som if self.stored_as is VotingMap and self.stacks else setup
+        return setup.som if self.is_one_map else setup
 
 
 def _ml_som(fittings: Sequence[Fitting]) -> Iterator[Classifier]:
     """Fittings that differ only in how they vote share one trained map."""
     keys = [(id(each.training), each.setup.som) for each in fittings]
     distinct = dict(zip(keys, fittings, strict=True))
-    maps = train_maps(
+    maps = som.train_maps(
         [each.training.features for each in distinct.values()],
         [each.setup.som for each in distinct.values()],
         [each.generator() for each in distinct.values()],

@@ -10,7 +10,7 @@ from mlsom_cli.data.catalogue import CATALOGUE
 from mlsom_cli.data.twins import find_twins
 from mlsom_cli.experiments.recording import Interrupted
 from mlsom_cli.experiments.tasks import Failure, Runner
-from mlsom_cli.experiments.trials import Outcome, Trial, labels_of, plan, run_batch
+from mlsom_cli.experiments.trials import Outcome, Trial, labels_of, plan, run_batch, shape_of
 from mlsom_cli.storage.results import Result
 from mlsom_cli.storage.tables import Row, RowTables
 
@@ -37,6 +37,7 @@ def evaluate(
     """With `go_on`, a trial that raises an error is marked as failed, and the others finish."""
     for trial in trials:
         trial.method.check(trial.setup)
+        trial.method.check_size(trial.setup, shape_of(trial.dataset, len(trial.splits[0].train)))
     first_on = {id(trial.splits): trial for trial in reversed(trials)}
     twins = {key: find_twins(trial.dataset, trial.splits) for key, trial in first_on.items()}
     trials = [replace(trial, twins=twins[id(trial.splits)]) for trial in trials]

@@ -1,7 +1,6 @@
 """Where tasks run: in this process, in one process for each core, or on a Dask cluster."""
 
 import os
-import pickle
 import signal
 import sys
 import threading
@@ -10,14 +9,13 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from mlsom_cli.errors import InputError
-from mlsom_cli.storage.checkpoints import code_version
+from mlsom_cli.experiments.dask_cluster import Cluster
 
 WORTH_PROCESSES = 2.0  # seconds of work; starting the processes takes about half a second
 MEMORY_BUDGET = 2**30  # bytes for all tasks at once, unless --jobs asks for more
-CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -35,13 +33,17 @@ class Workers:
     ) -> Generator[Any, None, None]:
         """Yield `function(shared, *call)` for each call, in the order in which they end."""
         if self.scheduler and calls:
-            with _cluster(self.scheduler, shared) as handle:
+            with self._cluster.holding(shared) as handle:
                 yield from _in_parallel(function, handle, calls, n_jobs=-1)
         elif (processes := self._processes(len(calls), seconds, memory)) > 1:
             options = {"initializer": _start_worker, "initargs": (os.getpid(),)}
             yield from _in_parallel(function, shared, calls, n_jobs=processes, **options)
         else:
             yield from (function(shared, *call) for call in calls)
+
+    @cached_property
+    def _cluster(self) -> Cluster:
+        return Cluster(str(self.scheduler))
 
     def _processes(self, calls: int, seconds: float, memory: int) -> int:
         if self.jobs == 1 or (self.jobs is None and seconds < WORTH_PROCESSES):
@@ -95,34 +97,3 @@ def _start_worker(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _cluster(address: str, shared: Any) -> Iterator[Any]:
-    """Point joblib at the scheduler, and give the stand-in for `shared` on its workers."""
-    from joblib import parallel_config
-
-    try:
-        import cloudpickle
-        from distributed import Client
-    except ImportError:
-        raise InputError('--scheduler needs Dask. Install it: pip install ".[cluster]"') from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError):
-        raise InputError(
-            f"No Dask scheduler answers at {address}. Start one with 'dask scheduler', and give "
-            "the address that it prints."
-        ) from None
-    with client, parallel_config("dask"), warnings.catch_warnings():
-        client.wait_for_workers(1)
-        try:
-            versions = set(client.run(code_version).values())
-        except ImportError:
-            versions = set()
-        if versions != {code_version()}:
-            raise InputError(f"Install this same mlsom on every worker of {address}.")
-        # A task and not `scatter`: the scheduler can then supply the data again if every worker
-        # that held it dies. It is pickled to keep Dask from searching through it.
-        warnings.filterwarnings("ignore", "Sending large graph")
-        yield client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
