@@ -15,8 +15,9 @@ from mlsom_cli.engines.guides import principal_axes
 from mlsom_cli.engines.som import Map
 from mlsom_cli.engines.voting import Tally, count_votes
 
+NARROWEST = 1e-3  # width of the activity, where rows sit on their neurons
 RADII = (0.6, 0.3)  # one batch epoch at each; the first weights are already in order
-VOTE_RADIUS = 0.45
+VOTE_RADIUS = 0.45  # on the grid: a neighbour's rows count a twelfth
 DOUBT = 0.5  # rows of average labels in every pool
 ROUGHNESS_PENALTY = 0.1
 GRADIENT_ROWS = 1000
@@ -33,9 +34,9 @@ class View:
 
     def apply(self, table: Floats) -> Floats:
         stretched = table[:, : len(self.stretch)] * self.stretch
-        return (
-            np.hstack([stretched, table @ self.projection]) if self.projection.size else stretched
-        )
+        if not self.projection.size:
+            return stretched
+        return np.hstack([stretched, table @ self.projection])
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def fit_member(
     points, stride = points[: len(labels)], math.ceil(grid.size / MOST_VOTERS)
     winners, distances = _survey(points, weights, stride, np.zeros(grid.size, dtype=bool))
     tally = count_votes(winners, labels, grid.size)
-    width = float(np.clip(reach * distances.min(axis=1).mean(), 1e-3, 1))
+    width = float(np.clip(reach * distances.min(axis=1).mean(), NARROWEST, 1))
     activity = _activity(distances, width)
     usual = activity.mean(axis=0)
     activity -= usual
@@ -145,6 +146,7 @@ def _distances(points: Floats, weights: Floats) -> Floats:
 
 def _activity(distances: Floats, width: float) -> Floats:
     """1 / (1 + d²/width), written over the squared distances."""
+    np.maximum(distances, 0, out=distances)  # far from the centre, rounding can reach −width
     distances += width
     return np.divide(width, distances, out=distances)
 

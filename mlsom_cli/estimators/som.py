@@ -13,6 +13,7 @@ from sklearn.base import (
 from sklearn.metrics import accuracy_score, euclidean_distances
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
+from threadpoolctl import threadpool_limits
 
 from mlsom_cli.config.classifier import ClassifierSettings, EnsembleSettings
 from mlsom_cli.config.dataset import SplitSettings
@@ -131,7 +132,8 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
             self.classes_, numbers = np.unique(y, return_inverse=True)
             labels, known = numbers[:, None] == np.arange(len(self.classes_)), np.ones(len(y), bool)
             settings = validate(ClassifierSettings, vars(settings) | ONE_CLASS_A_ROW)
-        self.model_ = self._fit_model(TrainingRows(features, labels, known), settings)
+        with threadpool_limits(1):  # as in the commands: other rounding picks other winners
+            self.model_ = self._fit_model(TrainingRows(features, labels, known), settings)
         return self
 
     def predict(self, X: Any) -> Any:

@@ -55,6 +55,13 @@ def test_units_and_constant_columns_change_nothing():
     assert scores[0] == pytest.approx(scores[1])
 
 
+def test_the_last_bit_and_the_memory_order_change_nothing():
+    features, labels = curved(200, 120)
+    other = np.asfortranarray(np.nextafter(features, 2))
+    scores = [fit(each, labels).classify(each).scores for each in (features, other)]
+    assert scores[0] == pytest.approx(scores[1])
+
+
 def test_rare_keywords_are_found_in_a_wide_sparse_table():
     counts = np.random.default_rng(0).poisson(0.04, (600, 5000)).astype(float)
     assert errors(counts, counts[:, -6:] > 0) < 0.005

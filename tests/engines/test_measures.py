@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.metrics import f1_score
 
 from mlsom_cli.engines.measures import label_measures, measure, merit
 
@@ -39,3 +40,11 @@ def test_predicting_nothing_where_nothing_is_true_is_perfect():
 @pytest.mark.parametrize("name", ["f1", "micro-f1", "macro-f1", "hamming-loss"])
 def test_merit_prefers_the_truth(name):
     assert merit(TRUTH, TRUTH, name) > merit(TRUTH, PREDICTED, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "average"), [("f1", "samples"), ("micro_f1", "micro"), ("macro_f1", "macro")]
+)
+def test_f1_is_scikit_learns_with_empty_sets_counting_as_one(name, average):
+    expected = f1_score(TRUTH, PREDICTED, average=average, zero_division=1)
+    assert measure(TRUTH, PREDICTED)[name] == pytest.approx(expected)
