@@ -11,9 +11,26 @@ from typer.core import TyperGroup
 from mlsom_cli import __version__
 from mlsom_cli.errors import InputError
 
+# Others of these flags may be repeated, and the parser would keep the last in silence.
+_LOST_IF_REPEATED = {
+    "--labels": "List the columns in one, as in --labels a,b.",
+    "--target": "There is one class column.",
+    "--dataset": "This command takes one data set; mlsom compare takes several.",
+    "--method": "This command takes one method; mlsom compare takes several.",
+}
+
 
 class _Commands(TyperGroup):
-    """Turns the errors that are not bugs into one message and an exit code."""
+    """Turns slips, and the errors that are not bugs, into one message and an exit code."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        given = [argument.partition("=")[0] for argument in rest]
+        for option in command.params if command else ():
+            flag = option.opts[0]
+            if flag in _LOST_IF_REPEATED and not option.multiple and given.count(flag) > 1:
+                raise InputError(f"{flag} is given twice. {_LOST_IF_REPEATED[flag]}")
+        return name, command, rest
 
     def invoke(self, ctx: Any) -> Any:
         try:

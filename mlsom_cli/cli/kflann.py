@@ -33,6 +33,10 @@ Holdout = Annotated[
         "[default: 5 for a small job]",
     ),
 ]
+TestFile = Annotated[
+    str | None,
+    Option("--test", metavar="FILE", help="Held-out rows to score, in place of folds."),
+]
 Clusters = Annotated[
     str | None,
     Option(
@@ -64,6 +68,7 @@ def select(
     target: options.Target = None,
     no_target: options.NoTarget = False,
     ignore: options.Ignore = None,
+    test: TestFile = None,
     search: SearchMode = None,
     holdout: Holdout = None,
     clusters: Clusters = None,
@@ -85,6 +90,7 @@ def select(
     from mlsom_cli.report.kflann.select import summarize_select
 
     flags = options.dataset_flags(dataset, target=target, no_target=no_target, ignore=ignore) | {
+        "dataset.test": test,
         "kflann.clusters": clusters,
         "search.mode": search,
         "search.holdout": holdout,
@@ -106,6 +112,7 @@ def cluster(
     target: options.Target = None,
     no_target: options.NoTarget = False,
     ignore: options.Ignore = None,
+    test: TestFile = None,
     features: Features = None,
     clusters: Clusters = None,
     assignments: options.Assignments = None,
@@ -123,7 +130,11 @@ def cluster(
     from mlsom_cli.report.kflann.cluster import summarize_cluster
 
     flags = options.dataset_flags(dataset, target=target, no_target=no_target, ignore=ignore)
-    flags |= {"kflann.clusters": clusters, "features": ",".join(features) if features else None}
+    flags |= {
+        "dataset.test": test,
+        "kflann.clusters": clusters,
+        "features": ",".join(features) if features else None,
+    }
     settings = load_settings(KflannSettings, config, assignments or (), flags)
     data = running.load(settings.dataset, "target")
     how = running.run_options(config, out, jobs, scheduler, overwrite, save)
@@ -145,7 +156,7 @@ def assign(
 
     loaded = load_model(model)
     chunks = running.new_rows(file, loaded, assignments)
-    running.write_rows(assign(loaded, chunks, note), out, [model, file])
+    running.write_rows(assign(loaded, chunks, note), loaded, out, [model, file])
 
 
 @app.command()

@@ -103,6 +103,7 @@ def sweep(
     labels: options.Labels = None,
     ignore: options.Ignore = None,
     method: Method = None,
+    test: TestFile = None,
     assignments: options.Assignments = None,
     report: options.Report = False,
     out: options.Out = None,
@@ -116,7 +117,8 @@ def sweep(
     from mlsom_cli.experiments.sweep import sweep
     from mlsom_cli.report.sweep import summarize_sweep
 
-    flags = options.dataset_flags(labels=labels, ignore=ignore) | {"method": method}
+    flags = options.dataset_flags(labels=labels, ignore=ignore)
+    flags |= {"method": method, "dataset.test": test}
     settings = load_study(SweepSettings, config, dataset or (), assignments or (), flags)
     data = [running.load(setup.dataset, "labels") for setup in settings.datasets]
     how = running.run_options(config, out, jobs, scheduler, overwrite)
@@ -139,7 +141,7 @@ def predict(
 
     loaded = load_model(model)
     chunks = running.new_rows(file, loaded, assignments)
-    running.write_rows(predict(loaded, chunks, scores, note), out, [model, file])
+    running.write_rows(predict(loaded, chunks, scores, note), loaded, out, [model, file])
 
 
 app.command()(explain.explain)

@@ -39,7 +39,7 @@ Out = Annotated[
     Option("--out", metavar="DIR", help="The result folder.  [default: results/NAME-HASH]"),
 ]
 Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace another experiment's results in that folder.")
+    bool, Option("--overwrite", help="Replace other results or files that are in the way.")
 ]
 Jobs = Annotated[
     int | None,

@@ -1,5 +1,6 @@
 """The steps that every experiment command shares: load, run, record, show."""
 
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from mlsom_cli.config.loading import find_config, load_settings
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.data.new_rows import NewRows, read_new_rows
+from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.recording import Interrupted, RunOptions, record
 from mlsom_cli.experiments.tasks import Runner
 from mlsom_cli.report.blocks import Summary
@@ -91,13 +93,26 @@ def write_report(folder: Path) -> None:
     note(f"The report is in {page}")
 
 
-def write_rows(chunks: Iterable[Columns], out: Path | None, inputs: Sequence[Path]) -> None:
+def write_rows(
+    chunks: Iterable[Columns], model: Any, out: Path | None, inputs: Sequence[Path]
+) -> None:
     """Write a table that comes in chunks, as `predict` and `assign` give it."""
     encoded = (csv_bytes(chunk, header=not at) for at, chunk in enumerate(chunks))
     if out is None:
         sys.stdout.buffer.writelines(encoded)
         return
     check_output(out, inputs)
+    if out.suffix.lower() in (".xlsx", ".xls", ".tsv", ".gz", ".zip", ".arff", ".npz"):
+        raise InputError(f"The rows are written as CSV. Give --out a name such as {out.stem}.csv.")
+    if out.is_file() and _holds(out, [feature.name for feature in model.encoding.features]):
+        raise InputError(f"{out} holds data with the model's features. Give --out another name.")
     with atomic_file(out) as file, progress(f"Writing {out.name}"):
         file.writelines(encoded)
     note(f"The rows are in {out}")
+
+
+def _holds(path: Path, names: Sequence[str]) -> bool:
+    """Whether the file's first line has all these names."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        header = set(re.split(r"\s*[,;\t|]\s*", file.readline(2**22).replace('"', "").strip()))
+    return header.issuperset(names)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,20 +42,32 @@ def load_study(
     """Settings for several data sets, each entry of `datasets` being a whole experiment.
 
     An entry is a name, a file, a config, or a config's keys. It overrides the keys that stand
-    beside `datasets`, and flags override both.
+    beside `datasets`, and flags override both. `datasets` replaces the config's list, and keeps
+    the settings on which that list's entries agree.
     """
     common, overrides = read_config(config), _overrides(assignments, flags or {})
+    compares = "methods" in section.__annotations__
+    if compares and "method" in overrides:
+        raise InputError("A comparison has 'methods', not 'method'. Name each with --method.")
     own = {}
     for key in section.__annotations__:
         given = [values.pop(key) for values in (common, overrides) if key in values]
-        if given:
-            own[key] = merge(given[0], given[-1])
+        if given:  # a list of values to sweep is replaced whole, as any list is
+            own[key] = given[0] | given[-1] if all(map(_is_section, given)) else given[-1]
     listed = own.get("datasets") or [{}]
-    entries = datasets or (listed if isinstance(listed, list) else [listed])
+    entries = [_experiment(entry, Path()) for entry in _as_list(listed)]
+    if datasets:
+        agreed = {key: value for key, value in reduce(_agreed, entries).items() if key != "dataset"}
+        common = merge(common, agreed)
+        entries = [_experiment(entry, Path()) for entry in datasets]
+    # Flags about the columns of a user's file are not meant for the catalogue's sets beside it.
+    for_catalogue = {key: value for key, value in overrides.items() if key != "dataset"}
+    mixed = any(map(_is_file, entries))
     own["datasets"] = [
-        merge(merge(common, _experiment(entry, Path())), overrides) for entry in entries
+        merge(merge(common, entry), for_catalogue if mixed and not _is_file(entry) else overrides)
+        for entry in entries
     ]
-    if "methods" in section.__annotations__:
+    if compares:
         for experiment in own["datasets"]:  # so that a config for `train` serves here too
             experiment.pop("method", None)
     return _validate_naming(config, section, own)
@@ -96,8 +109,7 @@ def read_config(name: str | None, folder: Path = Path(), *, entry: bool = False)
     if "datasets" in values:
         if entry:
             raise InputError(f"{path} lists data sets itself, so it cannot be one of a list.")
-        listed = values["datasets"]
-        listed = listed if isinstance(listed, list) else [listed]
+        listed = _as_list(values["datasets"])
         values["datasets"] = [_experiment(each, path.parent) for each in listed]
     return _anchor(_expand(values), path.parent)
 
@@ -106,6 +118,27 @@ def merge(base: Any, override: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(override, dict)):
         return override
     return base | {key: merge(base.get(key), value) for key, value in override.items()}
+
+
+def _agreed(first: Values, second: Values) -> Values:
+    """The keys to which both give the same value."""
+    return {
+        key: _agreed(value, second[key]) if _is_section(value) else value
+        for key, value in first.items()
+        if key in second and (value == second[key] or _is_section(value) & _is_section(second[key]))
+    }
+
+
+def _is_section(value: Any) -> bool:
+    return isinstance(value, dict)
+
+
+def _is_file(experiment: Values) -> bool:
+    return Path(str(experiment.get("dataset", {}).get("path"))).is_absolute()
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _experiment(entry: Any, folder: Path) -> Values:

@@ -89,16 +89,20 @@ def fit_decision(
     return Decision(rule, empty_weight=_tune_empty_weight(labels, held_out_scores(), rule))
 
 
+def check_count(settings: ClassifierSettings, labels: int) -> None:
+    if settings.count != "auto" and settings.count > labels:
+        raise InputError(
+            f"classifier.count is {settings.count}, but the number of labels is "
+            f"{labels}. Ask for no more than that, or for auto."
+        )
+
+
 def _fit_count(
     settings: ClassifierSettings, labels: Bools, held_out_scores: Callable[[], Floats]
 ) -> int:
     if settings.count == "auto":
         return tuning.tune_count(labels, _ranks(held_out_scores()), settings.measure)
-    if settings.count > labels.shape[1]:
-        raise InputError(
-            f"classifier.count is {settings.count}, but the number of labels is "
-            f"{labels.shape[1]}. Ask for no more than that, or for auto."
-        )
+    check_count(settings, labels.shape[1])
     return settings.count
 
 

@@ -1,7 +1,8 @@
 """How well predicted label sets match the true ones.
 
 Empty sets follow Mulan: precision, recall and F1 are 1 where nothing is true and nothing is
-predicted, and 0 where only one side is empty. That holds for a row, and for a label's column.
+predicted, and 0 where only one side is empty. A label that no row has is another matter: it counts
+as 0 in the macro F1, as in scikit-learn. Otherwise never predicting rare labels would score well.
 """
 
 import numpy as np
@@ -13,13 +14,13 @@ from mlsom_cli.engines.arrays import Bools, Floats, Ints
 def measure(truth: Bools, predicted: Bools) -> dict[str, float]:
     """Every measure, from two (rows, labels) tables. The first three are means over the rows."""
     by_row = _counts(truth, predicted, axis=1)
-    by_label = _counts(truth, predicted, axis=0)
+    label_hits, label_true, label_chosen = _counts(truth, predicted, axis=0)
     hits, true, chosen = by_row
     mistakes = true + chosen - 2 * hits
     return {
         **{name: float(values.mean()) for name, values in _retrieval(*by_row).items()},
         "micro_f1": float(f1_from_counts(hits.sum(), true.sum(), chosen.sum())),
-        "macro_f1": float(f1_from_counts(*by_label).mean()),
+        "macro_f1": float(label_f1(label_hits, label_true, label_chosen).mean()),
         "hamming_loss": float(mistakes.sum() / truth.size),
         "subset_accuracy": float((mistakes == 0).mean()),
     }
@@ -31,11 +32,6 @@ def merit(truth: Bools, predicted: Bools, name: Measure) -> float:
     return -value if name == "hamming-loss" else value
 
 
-def label_measures(truth: Bools, predicted: Bools) -> dict[str, Floats]:
-    """Precision, recall and F1 of each label, each of shape (labels,)."""
-    return _retrieval(*_counts(truth, predicted, axis=0))
-
-
 def row_f1(truth: Bools, predicted: Bools) -> Floats:
     """The F1 of each row, (rows,)."""
     return f1_from_counts(*_counts(truth, predicted, axis=1))
@@ -45,6 +41,10 @@ def f1_from_counts(hits: Ints, true: Ints, chosen: Ints) -> Floats:
     """F1 from the sizes of the intersection, the true set and the predicted set."""
     total = true + chosen
     return np.where(total == 0, 1.0, 2 * hits / np.maximum(total, 1))
+
+
+def label_f1(hits: Ints, true: Ints, chosen: Ints) -> Floats:
+    return np.asarray(2 * hits / np.maximum(true + chosen, 1))
 
 
 def _counts(truth: Bools, predicted: Bools, axis: int) -> tuple[Ints, Ints, Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlsom_cli.config.classifier import Measure
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
-from mlsom_cli.engines.measures import f1_from_counts
+from mlsom_cli.engines.measures import f1_from_counts, label_f1
 
 ROUNDING = 1e-9  # a score this little below a threshold counts as equal to it
 THRESHOLD_STEPS = 1000  # the thresholds tried are 1, 0.999, ... 0.001
@@ -91,7 +91,7 @@ def _pooled_curve(truth: Bools, steps: Ints, length: int, measure: Measure) -> F
     hits, chosen = _running_sum(steps[truth], length), _running_sum(steps, length)
     if measure == "hamming-loss":
         return 2.0 * hits - chosen
-    return f1_from_counts(hits, truth.sum(), chosen)
+    return (label_f1 if measure == "macro-f1" else f1_from_counts)(hits, truth.sum(), chosen)
 
 
 def _example_f1_curve(truth: Bools, steps: Ints, length: int) -> Floats:

@@ -13,6 +13,7 @@ from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.engines import som
 from mlsom_cli.engines.bpmll import BpMll, fit_bpmll
 from mlsom_cli.engines.constant import Constant, fit_constant
+from mlsom_cli.engines.decisions import check_count
 from mlsom_cli.engines.ensemble import Ensemble, fit_ensemble
 from mlsom_cli.engines.grid import Grid
 from mlsom_cli.engines.growing import fit_growing
@@ -48,7 +49,7 @@ class Method:
     stacks: bool = False  # whether fitting several at once is quicker
     decides: bool = False  # whether its engine applies the `classifier` section itself
     own_rule: Rule | None = None  # None: it has a way of its own to pick labels
-    pools_neighbors: bool = False  # whether it reads `classifier.neighbors`
+    keys: tuple[str, ...] = ()  # how the keys that it reads begin, beyond those that all read
 
     @property
     def is_one_map(self) -> bool:
@@ -57,12 +58,13 @@ class Method:
 
     def check(self, setup: Setup) -> None:
         """Refuse, before any work, settings that cannot go together."""
-        if self.pools_neighbors:
+        if "classifier.neighbors" in self.keys:
             grid = Grid(setup.som.rows, setup.som.columns, setup.som.topology)
             neighbor_choices(grid, setup.classifier)
 
     def check_size(self, setup: Setup, shape: costs.Shape) -> None:
-        """Refuse a fit that would exhaust the memory, or run for days."""
+        """Refuse a fit that the data cannot serve, or that would run for days."""
+        check_count(setup.classifier, shape.labels)
         if self.is_one_map:
             som.check_size(setup.som, shape.rows, shape.features)
         elif (hours := self.seconds(shape, setup) / 3600) > MAX_FIT_HOURS:
@@ -148,8 +150,9 @@ def _from_scikit_learn(source: Any, fittings: Sequence[Fitting]) -> Iterator[Cla
             yield fit_estimator(source, *each.training.labelled(), seed)
 
 
-def _baseline(name: str, seconds: Any, own_rule: Rule | None = None) -> Method:
-    return Method(name, partial(_from_scikit_learn, name), seconds, own_rule=own_rule)
+def _baseline(name: str, seconds: Any, key: str, own_rule: Rule | None = None) -> Method:
+    fit = partial(_from_scikit_learn, name)
+    return Method(name, fit, seconds, own_rule=own_rule, keys=(f"baselines.{key}",))
 
 
 def estimator_method(name: str, estimator: Any) -> Method:
@@ -159,22 +162,36 @@ def estimator_method(name: str, estimator: Any) -> Method:
 
 _map_method = partial(Method, stored_as=VotingMap, decides=True, own_rule="threshold")
 
+_TRAINING = ("som.epochs", "som.learning_rate", "som.radius", "som.training", "som.init")
+_SIZE = ("som.rows", "som.columns")
+_POOL = ("som.topology", "classifier.neighbors")
+
 METHODS: dict[str, Method] = {
     method.name: method
     for method in [
-        _map_method("ml-som", _ml_som, costs.single_map, stacks=True, pools_neighbors=True),
-        _map_method("som-mll", _som_mll, costs.single_map, stacks=True),
-        _map_method("growing-som", _growing, costs.growing_map, pools_neighbors=True),
-        Method("som-ensemble", _ensemble, costs.ensemble, Ensemble, decides=True, own_rule="top-k"),
-        _baseline("svm-br", costs.per_label(costs.svm)),
-        _baseline("tree-br", costs.per_label(costs.tree)),
-        _baseline("knn-br", costs.per_label(costs.neighbors)),
-        _baseline("svm-lp", costs.svm),
-        _baseline("tree-lp", costs.tree),
-        _baseline("knn-lp", costs.neighbors),
-        _baseline("extra-trees", costs.forest, own_rule="top-k"),
-        Method("mlknn", _mlknn, costs.neighbors, MlKnn),
-        Method("bpmll", _bpmll, costs.network, BpMll, stacks=True),
+        _map_method(
+            "ml-som", _ml_som, costs.single_map, stacks=True, keys=_TRAINING + _SIZE + _POOL
+        ),
+        _map_method("som-mll", _som_mll, costs.single_map, stacks=True, keys=_TRAINING + _SIZE),
+        _map_method("growing-som", _growing, costs.growing_map, keys=_TRAINING + _POOL),
+        Method(
+            "som-ensemble",
+            _ensemble,
+            costs.ensemble,
+            Ensemble,
+            decides=True,
+            own_rule="top-k",
+            keys=("ensemble",),
+        ),
+        _baseline("svm-br", costs.per_label(costs.svm), "svm"),
+        _baseline("tree-br", costs.per_label(costs.tree), "tree"),
+        _baseline("knn-br", costs.per_label(costs.neighbors), "knn"),
+        _baseline("svm-lp", costs.svm, "svm"),
+        _baseline("tree-lp", costs.tree, "tree"),
+        _baseline("knn-lp", costs.neighbors, "knn"),
+        _baseline("extra-trees", costs.forest, "extra_trees", own_rule="top-k"),
+        Method("mlknn", _mlknn, costs.neighbors, MlKnn, keys=("baselines.mlknn",)),
+        Method("bpmll", _bpmll, costs.network, BpMll, stacks=True, keys=("baselines.bpmll",)),
         Method("constant", _constant, costs.counting, Constant),
     ]
 }

@@ -1,6 +1,6 @@
 """scikit-learn adapters for the map and its classifiers. None of them scales its input."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -260,7 +260,8 @@ class GrowingSOMClassifier(_MapClassifier):
 class SOMEnsembleClassifier(_MapClassifier):
     """Many maps, guided by the labels, that vote together.
 
-    The parameters are the keys of a config's `ensemble` and `classifier` sections.
+    The parameters are the keys of a config's `ensemble` and `classifier` sections. A number for
+    `threshold` chooses the threshold rule.
     """
 
     def __init__(
@@ -281,6 +282,8 @@ class SOMEnsembleClassifier(_MapClassifier):
         self.random_state = random_state
 
     def _fit_model(self, training: TrainingRows, settings: ClassifierSettings) -> Classifier:
+        if settings.rule == "auto" and settings.threshold != "auto":
+            settings = replace(settings, rule="threshold")
         return fit_ensemble(training, _section(self, EnsembleSettings), settings, _generator(self))
 
 

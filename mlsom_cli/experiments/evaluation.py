@@ -113,6 +113,7 @@ def labels_table(evaluations: Sequence[Evaluation]) -> list[Row]:
 def describe_data(trial: Trial) -> dict[str, Any]:
     """The facts about a data set and its splits that a summary states."""
     dataset, split = trial.dataset, trial.setup.split
+    tested = [len(each.test) for each in trial.splits]
     return {
         "name": dataset.name,
         "from_catalogue": trial.setup.dataset.path in CATALOGUE,
@@ -122,6 +123,7 @@ def describe_data(trial: Trial) -> dict[str, Any]:
         "runs": split.runs,
         "folds": split.folds,
         "test_size": split.test_size,
+        "test_rows": [min(tested), max(tested)],
         "stratified": split.stratify,
         "grouped": dataset.groups is not None,
         "test_file_rows": dataset.test_rows,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoding import Encoding
 from mlsom_cli.data.limits import blocks
 from mlsom_cli.data.new_rows import NewRows
+from mlsom_cli.data.wording import counted, listed
 from mlsom_cli.engines.arrays import Floats
 from mlsom_cli.engines.decisions import Decision
 from mlsom_cli.engines.ensemble import Ensemble
@@ -28,6 +30,7 @@ from mlsom_cli.storage.results import Result
 from mlsom_cli.storage.tables import Columns
 
 MODEL_KIND = "an mlsom model"
+FAR_OUTSIDE = 3  # ranges of the training rows, beyond either end
 
 
 @dataclass(frozen=True)
@@ -112,11 +115,17 @@ def predict(
     fitted = Fitted(model.classifier, model.override)
     width = len(model.encoding.sources) + len(model.label_names)
     names = [*model.label_names, *(f"{name}_score" for name in model.label_names if scores)]
+    slack = FAR_OUTSIDE * (model.survey.highest - model.survey.lowest)
+    slack[slack == 0] = np.inf  # a constant column has no say
+    lowest, highest = model.survey.lowest - slack, model.survey.highest + slack
+    outside = np.zeros(len(slack), dtype=int)
     for chunk in chunks:
         for remark in chunk.notes:
             note(remark)
         for block in blocks(len(chunk.values), width):
-            prediction = fitted.classify(model.encoding.apply(chunk.values[block]))
+            features = model.encoding.apply(chunk.values[block])
+            outside += ((features < lowest) | (features > highest)).sum(axis=0)
+            prediction = fitted.classify(features)
             cells: list[Any] = [*prediction.labels.T.astype(np.int8)]
             if scores:
                 if prediction.scores is None:
@@ -128,3 +137,9 @@ def predict(
                     name += "_"
                 columns[name] = column
             yield columns
+    if outside.any():
+        columns_outside = [*compress(model.encoding.names, outside)]
+        note(
+            f"{counted(int(outside.sum()), 'value')} of {listed(columns_outside)} lay far outside "
+            "the training rows' range. Check the units before you trust those rows' labels."
+        )

@@ -16,9 +16,10 @@ from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.tasks import Progress, Runner, no_progress
 from mlsom_cli.experiments.workers import Workers
+from mlsom_cli.storage.archive import is_archive
 from mlsom_cli.storage.checkpoints import Checkpoints, code_version, digest
 from mlsom_cli.storage.files import check_output
-from mlsom_cli.storage.results import Result, ResultFolder
+from mlsom_cli.storage.results import Result, ResultFolder, is_result_file
 
 
 class Interrupted(KeyboardInterrupt):
@@ -91,6 +92,13 @@ def _without_files(values: Any) -> Any:
 
 
 def _check_save(path: Path, folder: ResultFolder) -> None:
+    """A model may replace an earlier model, but no part of a result, and no file of the user's."""
     check_output(path, folder.inputs)
-    if path.resolve() == (folder.path / "model.npz").resolve():
-        raise InputError(f"{path} is where the result keeps its own model. Give --save another.")
+    target, results = path.resolve(), folder.path.resolve()
+    taken = target.parent == results and target.name in ("model.npz", "scores.npz")
+    if taken or results.is_relative_to(target) or is_result_file(target):
+        raise InputError(f"{path} is where a result keeps its own files. Give --save another name.")
+    if path.is_file() and path.stat().st_size and not (is_archive(path) or folder.overwrite):
+        raise InputError(
+            f"{path} exists, and is not a model. Give --save another name, or add --overwrite."
+        )

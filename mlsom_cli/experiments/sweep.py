@@ -17,13 +17,13 @@ from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.splits import Split, make_splits
 from mlsom_cli.engines.seeds import generator
 from mlsom_cli.errors import InputError
-from mlsom_cli.estimators.fitting import rule_for
 from mlsom_cli.estimators.methods import METHODS
 from mlsom_cli.experiments import evaluation
 from mlsom_cli.experiments.compare import distinctly_named
 from mlsom_cli.experiments.evaluation import Evaluation
 from mlsom_cli.experiments.tasks import Runner
 from mlsom_cli.experiments.trials import Trial
+from mlsom_cli.experiments.unread import reads
 from mlsom_cli.storage.results import Result
 from mlsom_cli.storage.tables import Row, RowTables
 
@@ -43,7 +43,8 @@ def sweep(settings: SweepSettings, datasets: Sequence[Dataset], runner: Runner) 
     outer: list[Trial] = []
     skipped: dict[str, None] = {}
     for base, dataset in zip(settings.datasets, distinctly_named(datasets), strict=True):
-        points = _possible(_points(base, values, settings.sweep), skipped)
+        own = _read_values(base, values, settings.sweep, skipped)
+        points = _possible(_points(base, own, settings.sweep), skipped)
         outer += _trials(dataset, points, list(values))
     # Points that split the rows differently have no common training rows to choose on.
     choose = settings.sweep.recommend and not any(key.startswith("split.") for key in values)
@@ -56,7 +57,7 @@ def sweep(settings: SweepSettings, datasets: Sequence[Dataset], runner: Runner) 
     facts = {
         "datasets": [evaluation.describe_data(trial) for trial in bases],
         "mode": settings.sweep.mode,
-        "keys": list(values),
+        "keys": [key for key in values if any(f"{key}=" in t.columns["setting"] for t in outer)],
         "skipped": list(skipped) if settings.sweep.values else [],
     }
     return Result("sweep", tables, facts)
@@ -87,6 +88,20 @@ def _dotted(nested: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, lis
             raise InputError(f"sweep.values: '{key}' needs a list of values, such as [1, 2, 3].")
 
 
+def _read_values(
+    base: TrainSettings, values: dict[str, list[Any]], plan: SweepPlan, skipped: dict[str, None]
+) -> dict[str, list[Any]]:
+    """Without the keys that no point reads, whose flat curves would pass for a finding."""
+    points = [point for point in _points(base, values, plan) if point.changes]
+    read = {key for point in points for key in point.changes if reads(point.settings, key)}
+    if not read & values.keys():
+        raise InputError(
+            f"{base.method} reads none of {', '.join(values)}. List other keys in sweep.values."
+        )
+    skipped |= {f"{base.method} does not read {key}.": None for key in values if key not in read}
+    return {key: listed for key, listed in values.items() if key in read}
+
+
 def _points(base: TrainSettings, values: dict[str, list[Any]], plan: SweepPlan) -> Iterator[Point]:
     yield Point(BASE, {}, base)
     if plan.mode == "grid":
@@ -96,18 +111,15 @@ def _points(base: TrainSettings, values: dict[str, list[Any]], plan: SweepPlan) 
         changes = [(key, {key: value}) for key, listed in values.items() for value in listed]
     for varied, change in changes:
         settings = replace_keys(base, change)
-        if "classifier.threshold" in change and _ignores_threshold(settings):
+        threshold = "classifier.threshold"
+        if (
+            threshold in change
+            and settings.classifier.rule == "auto"
+            and not reads(settings, threshold)
+        ):
             change = {**change, "classifier.rule": "threshold"}
             settings = replace_keys(base, change)
         yield Point(varied, {key: _get(settings, key) for key in change}, settings)
-
-
-def _ignores_threshold(settings: TrainSettings) -> bool:
-    """Under the method's own rule, which would make the threshold's curve flat."""
-    own = rule_for(METHODS[settings.method], settings.classifier)
-    return settings.classifier.rule == "auto" and (
-        own != "threshold" or settings.method == "som-mll"
-    )
 
 
 def _possible(points: Iterator[Point], skipped: dict[str, None]) -> Iterator[Point]:

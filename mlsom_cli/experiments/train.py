@@ -7,12 +7,13 @@ from mlsom_cli.config.classifier import ClassifierSettings
 from mlsom_cli.config.mlsom import TrainSettings
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.splits import make_splits
-from mlsom_cli.estimators.fitting import fit_method, rule_for
+from mlsom_cli.estimators.fitting import fit_method
 from mlsom_cli.estimators.methods import METHODS, Fitting
 from mlsom_cli.experiments import evaluation
 from mlsom_cli.experiments.models import MODEL_KIND, SavedModel, pack_model
 from mlsom_cli.experiments.tasks import Cost, Runner
 from mlsom_cli.experiments.trials import Trial, encode_training, shape_of
+from mlsom_cli.experiments.unread import unread_keys
 from mlsom_cli.storage.archive import write_archive
 from mlsom_cli.storage.results import Archive, Result
 from mlsom_cli.storage.tables import RowTables
@@ -54,14 +55,11 @@ def train(
 
 def remarks(settings: TrainSettings, save: Path | None) -> list[str]:
     """What the user may not expect of these settings."""
-    method, classifier = METHODS[settings.method], settings.classifier
-    found = []
-    fixed = settings.method == "som-mll" and classifier.rule == "auto"
-    if classifier.threshold != "auto" and (fixed or rule_for(method, classifier) != "threshold"):
-        found.append(
-            f"{method.name} picks labels by its own rule, not by classifier.threshold. "
-            "For that, add --set classifier.rule=threshold."
-        )
+    method, found = METHODS[settings.method], []
+    if unread := unread_keys(settings):
+        found.append(f"With these settings, {method.name} does not read {', '.join(unread)}.")
+    if "classifier.threshold" in unread and settings.method != "svm-lp":
+        found.append("To have the threshold pick the labels, add --set classifier.rule=threshold.")
     if save and (method.stored_as is None or settings.method == "mlknn"):
         found.append(
             f"A saved {method.name} model holds the training rows. Share it as you would them."

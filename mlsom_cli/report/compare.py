@@ -146,9 +146,14 @@ def _finding(result: Result) -> str:
         opening = f"Over {len(sets)} data sets, {best} has the best mean F1, {score(means.max())}."
         return opening + _rivals(_close_in_rank(result, best), len(means), "Nemenyi's test")
     tests = result.tables["tests"]
-    close = tests[(tests["role"] == "best") & ~(tests["p_holm"] < SIGNIFICANCE)]["method"]
-    opening = f"On {sets[0]['name']}, {best} has the best F1, {score(means.max())}."
-    return opening + _rivals(list(close), len(means), "The corrected t-test")
+    p = tests[tests["role"] == "best"].set_index("method")["p_holm"]
+    finding = f"On {sets[0]['name']}, {best} has the best F1, {score(means.max())}."
+    close, untested = list(p.index[p >= SIGNIFICANCE]), list(p.index[p.isna()])
+    if close or not untested:
+        finding += _rivals(close, len(means), "The corrected t-test")
+    if untested:
+        finding += f" No test is possible against {_named(untested)}, for want of runs that differ."
+    return finding
 
 
 def _close_in_rank(result: Result, best: Any) -> list[str]:
@@ -164,5 +169,8 @@ def _rivals(close: list[str], methods: int, test: str) -> str:
         return ""
     if not close:
         return f" {test} sets it apart from every other method."
-    named = ", ".join(close) if len(close) <= 4 else f"{len(close)} of the other methods"
-    return f" {test} cannot tell it from {named}."
+    return f" {test} cannot tell it from {_named(close)}."
+
+
+def _named(methods: list[str]) -> str:
+    return ", ".join(methods) if len(methods) <= 4 else f"{len(methods)} of the other methods"

@@ -61,6 +61,9 @@ def protocol(data: dict[str, Any]) -> Text:
     else:
         share = 100 * data["test_size"]
         split = f"{runs}, each on a new {kind}{100 - share:g}/{share:g} split"
+    fewest, most = data["test_rows"]
+    if data["grouped"] and not data["test_file_rows"]:
+        split += f", whose whole groups make test sets of {fewest:,} to {most:,} rows"
     sizes = ", ".join(counted(data[f"{noun}s"], noun) for noun in ("row", "feature", "label"))
     return Text(f"{data['name']}: {sizes}. {split}.")
 

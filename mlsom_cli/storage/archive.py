@@ -64,6 +64,13 @@ def read_archive(path: Path, kind: str, hint: Any) -> Any:
         raise damaged(path, kind) from None
 
 
+def is_archive(path: Path) -> bool:
+    """Whether it begins as `write_archive`'s files do, though the rest may be damaged."""
+    with path.open("rb") as file:
+        start = file.read(64)
+    return start.startswith(b"PK") and b"header.npy" in start
+
+
 def damaged(path: Path, kind: str) -> InputError:
     return InputError(f"{path} is damaged, or is not {kind}. Copy it again, or make it anew.")
 

@@ -188,6 +188,10 @@ def read_result(path: Path) -> StoredResult:
         raise InputError(f"{path} is damaged ({error}). Run its experiment again.") from None
 
 
+def is_result_file(path: Path) -> bool:
+    return path.name in _read_manifest(path.parent).get("files", [])
+
+
 def _read_manifest(folder: Path) -> dict[str, Any]:
     """Empty if there is no run.json, or if it is some other program's."""
     run: dict[str, Any] = _read_json(folder / "run.json", {})

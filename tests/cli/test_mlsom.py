@@ -110,7 +110,10 @@ def test_twins_are_counted_and_left_out(cli, awkward):
         ("--dataset emotion", "Did you mean 'emotions'"),
         ("--config emotion.yaml", "Did you mean 'emotions.yaml'"),
         ("--config paper-compare.yaml", "mlsom compare"),
-        ("--dataset flags --out out --save out/model.npz", "its own model"),
+        ("--dataset flags --out out --save out/model.npz", "its own files"),
+        ("--dataset flags --out out --save out", "its own files"),
+        ("--dataset flags --labels red --labels blue", "--labels a,b"),
+        ("--dataset flags --set classifier.count=9", "number of labels is 7"),
         ("", "No data set"),
     ],
 )
@@ -183,6 +186,37 @@ def test_a_sweep_recommends_without_looking_at_the_test_rows(cli, awkward):
     full, empty = (pd.read_csv(f"{name}/recommended.csv") for name in ("full", "empty"))
     assert full[["setting", "inner_score"]].equals(empty[["setting", "inner_score"]])
     assert full["test_score_of_base"][0] > empty["test_score_of_base"][0]
+
+
+def test_settings_that_are_not_read_are_named(cli):
+    output = cli(f"mlsom train --config flags.yaml --method mlknn {QUICK}")
+    assert "mlknn does not read som.epochs, som.learning_rate, classifier.n" in output.stderr
+    sweep = f"mlsom sweep --config emotions-sweep.yaml --dataset flags --method mlknn {QUICK}"
+    output = cli(
+        f"{sweep} --set 'sweep.values={{som.rows: [2], classifier.threshold: [0.1, 0.9]}}'"
+    )
+    assert "mlknn does not read som.rows" in output.stdout
+    assert "against som." not in output.stdout
+    assert "reads none" in cli(f"{sweep} --set 'sweep.values={{som.rows: [2]}}'", code=2).stderr
+
+
+def test_a_file_and_a_catalogue_set_are_compared_together(cli, awkward):
+    cli(f"mlsom compare {awkward} --dataset flags --method constant {QUICK} --out out")
+    cli("mlsom compare --config out/config.yaml --dataset emotions --out more")
+    assert summary()["dataset"].tolist() == ["awkward", "flags"]
+    assert len(pd.read_csv("more/runs.csv")) == 3
+
+
+def test_one_run_gives_no_verdict(cli):
+    output = cli("mlsom compare --dataset flags --method mlknn,constant --set split.runs=1")
+    assert "No test is possible" in " ".join(output.stdout.split())
+    assert "cannot tell" not in " ".join(output.stdout.split())
+
+
+def test_serving_macro_f1_raises_it_where_labels_are_rare(cli, shared):
+    for measure in ("f1", "macro-f1"):
+        cli(f"mlsom train --dataset genbase --set classifier.measure={measure} --out {measure}")
+    assert (summary("macro-f1")["macro_f1"] > summary("f1")["macro_f1"]).all()
 
 
 def test_a_sweep_past_the_limit_is_refused(cli):

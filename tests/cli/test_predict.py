@@ -71,6 +71,25 @@ def test_no_input_is_overwritten(cli, shop):
     assert (Path("shop.csv").read_bytes(), Path("model.npz").read_bytes()) == before
 
 
+def test_other_files_are_not_lost_to_a_slip(cli, shop):
+    shop.to_csv("precious.csv", index=False)
+    for _ in range(2):
+        cli(f"{TRAIN} --out study")
+        cli("mlsom predict model.npz shop.csv --out out.csv")
+    assert "is not a model" in cli(f"{TRAIN} --save precious.csv", code=2).stderr
+    assert "its own files" in cli(f"{TRAIN} --save study/scores.npz", code=2).stderr
+    assert "holds data" in cli("mlsom predict model.npz shop.csv --out precious.csv", code=2).stderr
+    assert "as CSV" in cli("mlsom predict model.npz shop.csv --out out.xlsx", code=2).stderr
+    assert Path("precious.csv").read_bytes() == Path("shop.csv").read_bytes()
+
+
+def test_values_in_other_units_are_reported(cli, shop):
+    cli(TRAIN)
+    assert "far outside" not in cli("mlsom predict model.npz shop.csv").stderr
+    Path("new.csv").write_text("size,colour\n1050,red\n")
+    assert "1 value of 'size' lay far outside" in cli("mlsom predict model.npz new.csv").stderr
+
+
 def test_a_damaged_model(cli, shop):
     cli(TRAIN)
     model = load_model(Path("model.npz"))
