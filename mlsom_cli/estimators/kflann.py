@@ -19,7 +19,12 @@ from mlsom_cli.engines.kflann.table import Table, make_table
 from mlsom_cli.engines.search.contributions import measure_contributions
 from mlsom_cli.engines.search.fitting import fit_subset, refuse_overflow
 from mlsom_cli.engines.search.planning import make_plan
-from mlsom_cli.engines.search.problem import make_limits, make_problem, make_scorer
+from mlsom_cli.engines.search.problem import (
+    make_limits,
+    make_problem,
+    make_scorer,
+    refuse_one_class,
+)
 from mlsom_cli.engines.search.selection import Search
 from mlsom_cli.errors import InputError, did_you_mean
 from mlsom_cli.estimators.inputs import fit_rows, new_rows, seed_from
@@ -142,7 +147,9 @@ class KFLANNSelector(SelectorMixin, BaseEstimator):
             raise InputError("Features cannot be selected from 1 sample. Give more rows.")
         table = _table(values, network)
         limits = make_limits(table.varying, self._kept(), search)
-        problem = make_problem(table, _classes(y, values), limits, network, search)
+        classes = _classes(y, values)
+        refuse_one_class(classes)
+        problem = make_problem(table, classes, limits, network, search)
         plan = make_plan(problem)
         selection = Search(problem, plan).run()
         refuse_overflow(selection.recommended.fit, problem.scorer)

@@ -214,3 +214,100 @@ def test_a_model_whose_parts_do_not_fit_is_refused(cli, own):
     ):
         write_archive(Path("model.npz"), MODEL_KIND, replace(model, network=network))
         assert "damaged" in cli("kflann assign model.npz own.csv", code=2).stderr
+
+
+@pytest.fixture
+def halves(cli):
+    WINE.iloc[::2].to_csv("own.csv", index=False)
+    WINE.iloc[1::2].to_csv("test.csv", index=False)
+
+
+@pytest.mark.parametrize("command", ["select --search forward", "cluster --features 1,7"])
+def test_a_test_file_only_scores_and_the_saved_model_has_all_rows(cli, halves, command):
+    cli(f"kflann {command} {OWN} --out alone")
+    cli(f"kflann {command} {OWN} --test test.csv --save model.npz --out out")
+    for name in ("subsets", "clusters", "nodes"):
+        assert Path(f"out/{name}.csv").read_bytes() == Path(f"alone/{name}.csv").read_bytes()
+    own = table("summary").iloc[0]
+    assigned = pd.read_csv(StringIO(cli("kflann assign out/model.npz test.csv").stdout))
+    wrong = assigned["class"].to_numpy() != WINE["class"][1::2]
+    assert own["held_out_error_rate"] == pytest.approx(100 * wrong.mean())
+
+    cli(f"kflann cluster --dataset wine --features '{own['features']}' --save all.npz")
+    saved, of_all = (cli(f"kflann assign {name}.npz own.csv").stdout for name in ("model", "all"))
+    assert saved == of_all
+
+
+def test_a_test_file_is_scored_even_without_folds(cli, halves):
+    cli(f"kflann select {OWN} --search forward --test test.csv --holdout 0 --out out")
+    assert len(table("holdout")) == 1
+    assert "only one" in cli(f"kflann select {OWN} --test test.csv --holdout 3", code=2).stderr
+
+
+def test_one_class_is_refused(cli):
+    WINE.assign(**{"class": "a"}).to_csv("own.csv", index=False)
+    assert "same class" in cli(f"kflann select {OWN}", code=2).stderr
+    assert "1 class." in words(cli(f"kflann cluster {OWN} --features 1"))
+
+
+def test_lucky_folds_alone_are_no_finding(cli, monkeypatch):
+    monkeypatch.setattr("mlsom_cli.engines.search.trials.Trial.beats_chance", lambda *_: True)
+    shuffled = np.random.default_rng(0).permutation(WINE["class"])
+    WINE.assign(**{"class": shuffled}).to_csv("own.csv", index=False)
+    assert "Nothing was found" in words(cli(f"kflann select {OWN} --search forward"))
+
+
+def test_repeated_rows_are_counted_and_scored_apart(cli):
+    train, test = WINE.iloc[::2], WINE.iloc[1::2]
+    train.to_csv("own.csv", index=False)
+    test.to_csv("new.csv", index=False)
+    pd.concat([test, train[:20]]).to_csv("test.csv", index=False)
+    cli(f"kflann select {OWN} --search forward --test new.csv --out out")
+    error = table("holdout")["error_rate"].item()
+    shown = words(cli(f"kflann select {OWN} --search forward --test test.csv"))
+    assert f"features: 20; without them the error is {error:.2f}%" in shown
+
+
+def test_clusters_in_noise_are_called_arbitrary(cli):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3))).add_prefix("x")
+    noise.to_csv("own.csv", index=False)
+    assert "arbitrary" in words(cli("kflann cluster --dataset own.csv --no-target"))
+    assert "arbitrary" not in words(cli("kflann cluster --dataset iris --no-target"))
+
+
+@pytest.mark.parametrize(
+    ("command", "sentence"),
+    [
+        ("--dataset iris --no-target", "so their figures do not compare"),
+        ("--dataset new-thyroid", "It wins only by balanced error"),
+        ("--dataset iris --max-features 1 --keep 2 --holdout 0", "all features, which do better"),
+        ("--dataset iris --set features=1,2", "does not bound this search"),
+        ("--dataset iris --search backward --max-features 1", "subsets within your limits"),
+    ],
+)
+def test_figures_that_could_mislead_are_explained(cli, command, sentence):
+    assert sentence in words(cli(f"kflann select {command}"))
+
+
+def test_tables_of_many_features_and_long_classes_fit_80_columns(cli):
+    random, classes = np.random.default_rng(0), np.arange(90) % 3
+    frame = pd.DataFrame(random.normal(size=(90, 150)) + classes[:, None]).add_prefix("x")
+    frame["class"] = [f"a class with a long name, {number}" for number in classes]
+    frame.to_csv("own.csv", index=False)
+    for command in ("select --search backward --min-features 20 --holdout 0", "cluster"):
+        assert max(map(len, cli(f"kflann {command} {OWN}").stdout.splitlines())) <= 80
+
+
+def test_the_variance_is_said_to_leave_out_noise(cli):
+    values = np.random.default_rng(0).normal(size=(200, 3))
+    values[:100, 0] += 10
+    pd.DataFrame(values).add_prefix("x").to_csv("own.csv", index=False)
+    for command in ("select", "cluster"):
+        assert "over 1 feature of 3" in words(
+            cli(f"kflann {command} --dataset own.csv --no-target")
+        )
+
+
+def test_a_name_with_a_comma_is_asked_for_by_number(cli):
+    WINE.rename(columns={"ash": "ash, dry"}).to_csv("own.csv", index=False)
+    assert "its number, 3" in cli(f"kflann cluster {OWN} --features 'ash, dry'", code=2).stderr

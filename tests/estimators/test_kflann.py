@@ -77,3 +77,8 @@ def test_keep_takes_names_and_positions():
 def test_bad_input(estimator, target, message):
     with pytest.raises(ValueError, match=message):
         estimator.fit(X, target)
+
+
+def test_one_class_is_refused():
+    with pytest.raises(ValueError, match="same class"):
+        KFLANNSelector().fit(np.arange(20.0).reshape(10, 2), np.zeros(10, int))

@@ -15,7 +15,7 @@ from mlsom_cli.errors import InputError
 
 MAX_FEATURES = 20_000
 MOST_CANDIDATES = 1000  # when more features pass the screen, the strongest go on
-CONSOLATION = 40  # and when none passes
+CONSOLATION = 40  # and when none passes, or too few for the smallest subset
 
 
 @dataclass(frozen=True)
@@ -89,15 +89,28 @@ def make_limits(varying: Bools, kept: Bools, search: SearchSettings) -> Limits:
     return Limits(kept, varying & ~kept, fewest, min(search.max_features or usable, usable))
 
 
+def refuse_one_class(classes: Ints | None) -> None:
+    if classes is not None and len(np.unique(classes[classes >= 0])) == 1:
+        raise InputError(
+            "Every row has the same class, so no subset can be better than another. "
+            "Check the target, or search without one."
+        )
+
+
 def _narrow(limits: Limits, relevant: Bools, strength: Floats) -> Limits:
     kept = int(limits.kept.sum())
     passed = int((relevant & limits.free).sum())
-    count = min(passed, MOST_CANDIDATES) if relevant.any() else CONSOLATION
+    count, largest = min(passed, MOST_CANDIDATES), limits.largest
+    if not relevant.any():
+        count = CONSOLATION
+    elif kept + passed < limits.smallest:
+        # Some that failed must make up the number: the search picks them, and no more than that.
+        count, largest = passed + CONSOLATION, limits.smallest
     strongest = np.lexsort((-strength, ~relevant, ~limits.free))[
         : max(count, limits.smallest - kept)
     ]
     free = limits.free & np.isin(np.arange(len(relevant)), strongest)
-    return replace(limits, free=free, largest=min(limits.largest, kept + int(free.sum())))
+    return replace(limits, free=free, largest=min(largest, kept + int(free.sum())))
 
 
 def _scorer(

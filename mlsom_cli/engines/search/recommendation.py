@@ -47,7 +47,8 @@ def _contenders(problem: Problem, ranked: Scores) -> Scores:
 
     Features may matter only together, which the screen cannot see.
     """
-    trusted = ranked.take(np.flatnonzero(~(ranked.members @ ~problem.candidates.features)))
+    members, candidates = ranked.members, problem.candidates
+    trusted = ranked.take(candidates.allow(members) & ~(members @ ~candidates.features))
     if not len(trusted):
         return ranked
     lead = trusted.loss[0] - ranked.loss[0]

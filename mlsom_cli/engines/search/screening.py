@@ -16,6 +16,7 @@ from mlsom_cli.engines.kflann.table import Table
 FALSE_SHARE = 0.003  # of the features that pass by their classes, those expected to be noise
 RISK = 0.01  # that noise alone gives a finding
 BINS = (6, 12, 24)
+FEWEST_APART = 8  # rows that make a cluster, if they lie far from all the others
 
 
 def screen(table: Table, classes: Ints | None) -> tuple[Bools, Floats]:
@@ -65,6 +66,7 @@ def _screen_by_structure(table: Table) -> tuple[Bools, Floats]:
     linked = _dependent_features(table)
     valleys = _by_feature(np.array([_valley_depth(column) for column in table.points]), table)
     found = valleys > _threshold(RISK, len(table.points) * sum(BINS))
+    found |= _by_feature(np.array([_has_far_group(column) for column in table.points]), table) > 0
     if not found.any():
         return np.asarray(linked.any(axis=1)), valleys
     newest = found
@@ -108,6 +110,18 @@ def _valley_depth(column: Floats) -> float:
         )
         deepest = max(deepest, ((rims - heights) / np.sqrt(rims + heights + 1)).max())
     return deepest
+
+
+def _has_far_group(column: Floats) -> bool:
+    """Whether a gap is twice as wide as the rows on either side. Few rows make a shallow valley."""
+    ordered = np.sort(column)
+    if len(ordered) < 2 * FEWEST_APART:
+        return False
+    below = int(np.diff(ordered).argmax()) + 1
+    width = max(ordered[below - 1] - ordered[0], ordered[-1] - ordered[below])
+    gap = ordered[below] - ordered[below - 1]
+    # With no width it is a yes or no, which noise can be too.
+    return bool(min(below, len(ordered) - below) >= FEWEST_APART and 0 < 2 * width < gap)
 
 
 def _threshold(risk: float, tests: int) -> float:

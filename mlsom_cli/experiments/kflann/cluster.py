@@ -11,44 +11,54 @@ from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.engines.arrays import Bools
 from mlsom_cli.engines.search.fitting import Fit, fit_subset, refuse_overflow
-from mlsom_cli.engines.search.problem import make_scorer
+from mlsom_cli.engines.search.problem import MAX_FEATURES, make_scorer
 from mlsom_cli.engines.search.scoring import Scorer
+from mlsom_cli.engines.search.screening import screen
 from mlsom_cli.experiments.kflann import frames
-from mlsom_cli.experiments.kflann.models import MODEL_KIND, pack_model
-from mlsom_cli.experiments.kflann.rows import encode, find_features, remarks_on_rows
+from mlsom_cli.experiments.kflann.holdout import split_at_test_file, try_subset
+from mlsom_cli.experiments.kflann.models import MODEL_KIND, pack_model, save_model
+from mlsom_cli.experiments.kflann.rows import (
+    encode,
+    find_features,
+    remarks_on_rows,
+    without_test_file,
+)
 from mlsom_cli.experiments.tasks import Runner
-from mlsom_cli.storage.archive import write_archive
 from mlsom_cli.storage.results import Archive, Result
 
 
 def cluster(
-    settings: KflannSettings, dataset: Dataset, runner: Runner, save: Path | None = None
+    settings: KflannSettings, whole: Dataset, runner: Runner, save: Path | None = None
 ) -> Result:
+    dataset, network = without_test_file(whole), settings.kflann
+    remarks: list[str] = []
     member = find_features(dataset, settings.features) | (not settings.features)
     with runner.progress("Clustering", 0):
-        network = settings.kflann
-        if dataset.classes is None and network.clusters == "auto" and not member.all():
-            network = replace(network, clusters=_clusters_within(settings, dataset, member))
-        _, table = encode(dataset, network.outliers)
+        if dataset.classes is None and network.clusters == "auto":
+            count, remarks = _clusters_within(settings, dataset, member)
+            network = replace(network, clusters=count)
+        encoding, table = encode(dataset, network.outliers)
         scorer = make_scorer(table, dataset.classes, network, settings.search)
         fit = fit_subset(scorer, member)
     refuse_overflow(fit, scorer)
-    result = describe_clusters("cluster", dataset, scorer, fit, save)
-    result.tables["summary"] = frames.summary_frame({"these features": fit}, dataset, scorer)
-    result.tables["subsets"] = frames.numbered(
-        frames.subsets_frame(fit.scores, dataset, scorer), "rank"
-    )
-    result.facts["remarks"] = remarks_on_rows(dataset, table, member)
+    if save:
+        save_model(save, whole, scorer, fit)
+    result = describe_clusters("cluster", settings, dataset, scorer, fit)
+    summary = frames.summary_frame({"these features": fit}, dataset, scorer)
+    if whole.test_rows:
+        fold = try_subset(whole, split_at_test_file(whole), encoding, scorer, fit)
+        summary = frames.with_held_out(summary, {"these features": fold.chosen})
+    subsets = frames.numbered(frames.subsets_frame(fit.scores, dataset, scorer), "rank")
+    result.tables.update(summary=summary, subsets=subsets)
+    result.facts["remarks"] = remarks + remarks_on_rows(dataset, table, member)
     return result
 
 
 def describe_clusters(
-    kind: str, dataset: Dataset, scorer: Scorer, fit: Fit, save: Path | None
+    kind: str, settings: KflannSettings, dataset: Dataset, scorer: Scorer, fit: Fit
 ) -> Result:
     """What `cluster` and `select` both write of their one network."""
     model = pack_model(dataset, scorer, fit)
-    if save:
-        write_archive(save, MODEL_KIND, model)
     tables = {
         "nodes": frames.nodes_frame(fit, dataset, model.cluster_classes),
         "clusters": frames.rows_frame(dataset, np.zeros(len(dataset.features), bool), fit.labels),
@@ -62,15 +72,25 @@ def describe_clusters(
         "class_names": list(dataset.class_names),
         "loss": "unexplained" if dataset.classes is None else loss,  # the column that ranks
         "wanted_clusters": scorer.clusters,
-        "clusters_chosen": dataset.classes is None and scorer.network.clusters == "auto",
+        "clusters_chosen": dataset.classes is None and settings.kflann.clusters == "auto",
         "converged": fit.converged,
     }
+    if scorer.variance is not None:
+        facts["judged_features"] = len(set(scorer.table.sources[scorer.variance.columns]))
     return Result(kind, tables, facts, {"model": Archive(MODEL_KIND, model)}, ("nodes", "selected"))
 
 
-def _clusters_within(settings: KflannSettings, dataset: Dataset, member: Bools) -> int:
-    """The number of clusters that these features show, whatever the others do."""
+def _clusters_within(
+    settings: KflannSettings, dataset: Dataset, member: Bools
+) -> tuple[int, list[str]]:
+    """The number of clusters that these features show, whatever the others do; and any doubt."""
     features = tuple(compress(dataset.features, member))
     narrowed = replace(dataset, features=features, values=dataset.values.compress(member, axis=1))
     _, table = encode(narrowed, settings.kflann.outliers)
-    return make_scorer(table, None, settings.kflann, settings.search).clusters
+    count = make_scorer(table, None, settings.kflann, settings.search).clusters
+    if table.features > MAX_FEATURES or screen(table, None)[0].any():
+        return count, []
+    return count, [
+        "None of these features shows more structure than noise would, so the clusters and their "
+        "number may be arbitrary."
+    ]

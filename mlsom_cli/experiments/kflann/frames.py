@@ -13,6 +13,7 @@ from mlsom_cli.engines.search.agreement import adjusted_rand_index, one_to_one_e
 from mlsom_cli.engines.search.criteria import count_classes
 from mlsom_cli.engines.search.fitting import Fit
 from mlsom_cli.engines.search.scoring import Scorer, Scores
+from mlsom_cli.engines.search.trials import Trial
 
 SAMPLE_ROWS = 2000
 SAMPLE_FEATURES = 30
@@ -75,6 +76,21 @@ def summary_frame(fits: Mapping[str, Fit], dataset: Dataset, scorer: Scorer) -> 
     ]
     one_cluster = np.zeros(scorer.table.rows, np.uint8)
     return pd.DataFrame([*rows, nothing | rates | _agreement(one_cluster, scorer.classes)])
+
+
+def trial_rates(trial: Trial, prefix: str = "") -> dict[str, float]:
+    shares = {"error_rate": trial.error}
+    if len(trial.classes):
+        shares["balanced_error_rate"] = trial.balanced_error
+    else:
+        shares["unexplained"] = trial.unexplained
+    return {prefix + name: 100 * share for name, share in shares.items()}
+
+
+def with_held_out(summary: pd.DataFrame, trials: Mapping[str, Trial]) -> pd.DataFrame:
+    """The summary, with the held-out rates of the subsets of these names."""
+    rates = {name: trial_rates(trial, "held_out_") for name, trial in trials.items()}
+    return summary.join(pd.DataFrame(rates).T, on="subset")
 
 
 def _agreement(labels: Ints, classes: Ints | None) -> dict[str, float]:

@@ -9,11 +9,13 @@ import numpy as np
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoding import Encoding
 from mlsom_cli.data.splits import Split, make_splits
 from mlsom_cli.engines.arrays import Bools
-from mlsom_cli.engines.search.fitting import fit_subset
+from mlsom_cli.engines.search.fitting import Fit, fit_subset
 from mlsom_cli.engines.search.planning import Plan, make_plan
 from mlsom_cli.engines.search.problem import Limits, Problem, make_problem
+from mlsom_cli.engines.search.scoring import Scorer
 from mlsom_cli.engines.search.selection import Search, Selection
 from mlsom_cli.engines.search.trials import Trial, try_on_new_rows
 from mlsom_cli.errors import InputError
@@ -29,6 +31,7 @@ FEWEST_ROWS = 10
 @dataclass(frozen=True)
 class Fold:
     member: Bools  # the subset that this fold's search recommends
+    wanted_clusters: int
     train_error: float
     chosen: Trial
     everything: Trial  # with all features
@@ -45,14 +48,14 @@ class _Study:
 def plan_splits(settings: KflannSettings, dataset: Dataset, plan: Plan) -> list[Split]:
     """Stratified folds that keep groups whole, or the test file. Maybe none."""
     folds = settings.search.holdout
-    if folds == 0:
-        return []
     if dataset.test_rows:
-        if folds != "auto":
+        if folds not in ("auto", 0):
             raise InputError(
                 "A test file and --holdout both say which rows to score. Give only one."
             )
-        return make_splits(dataset, SplitSettings(runs=1))
+        return [split_at_test_file(dataset)]
+    if folds == 0:
+        return []
     known = int(dataset.known.sum())
     units = known if dataset.groups is None else len(np.unique(dataset.groups[dataset.known]))
     if folds == "auto":
@@ -72,6 +75,21 @@ def plan_splits(settings: KflannSettings, dataset: Dataset, plan: Plan) -> list[
     return _folds_by_value(
         dataset, SplitSettings(runs=1, folds=folds, stratify=True, seed=settings.search.seed)
     )
+
+
+def split_at_test_file(dataset: Dataset) -> Split:
+    return make_splits(dataset, SplitSettings(runs=1))[0]
+
+
+def try_subset(
+    dataset: Dataset, split: Split, encoding: Encoding, scorer: Scorer, fit: Fit
+) -> Fold:
+    """Score on the split's test rows what was made from its training rows."""
+    values = encoding.apply(dataset.values, split.test)
+    classes = None if dataset.classes is None else dataset.classes[split.test]
+    everything = fit_subset(scorer, np.ones(scorer.table.features, bool))
+    trials = (try_on_new_rows(scorer, each, values, classes) for each in (fit, everything))
+    return Fold(fit.scores.members[0], scorer.clusters, float(fit.scores.error[0]), *trials)
 
 
 def hold_out(
@@ -117,14 +135,7 @@ def _whole_fold(study: _Study, at: int) -> Fold:
 def _fold(study: _Study, at: int, search: Callable[[Problem, Plan], Selection]) -> Fold:
     settings, dataset, split = study.settings, study.dataset, study.splits[at]
     encoding, table = encode(dataset, settings.kflann.outliers, split.train)
-    train_classes = test_classes = None
-    if dataset.classes is not None:
-        train_classes, test_classes = dataset.classes[split.train], dataset.classes[split.test]
-    problem = make_problem(table, train_classes, study.limits, settings.kflann, settings.search)
+    classes = None if dataset.classes is None else dataset.classes[split.train]
+    problem = make_problem(table, classes, study.limits, settings.kflann, settings.search)
     chosen = search(problem, make_plan(problem)).recommended.fit
-    everything = fit_subset(problem.scorer, np.ones(table.features, bool))
-    values = encoding.apply(dataset.values, split.test)
-    trials = [
-        try_on_new_rows(problem.scorer, fit, values, test_classes) for fit in (chosen, everything)
-    ]
-    return Fold(chosen.scores.members[0], float(chosen.scores.error[0]), *trials)
+    return try_subset(dataset, split, encoding, problem.scorer, chosen)

@@ -1,7 +1,7 @@
 """A saved K-FLANN model: making one, reading one, and giving new rows to its clusters."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
@@ -14,10 +14,12 @@ from mlsom_cli.data.limits import blocks
 from mlsom_cli.data.new_rows import NewRows
 from mlsom_cli.engines.kflann.network import Network
 from mlsom_cli.engines.search.criteria import count_classes, vote
-from mlsom_cli.engines.search.fitting import Fit
+from mlsom_cli.engines.search.fitting import Fit, fit_subset, refuse_overflow
+from mlsom_cli.engines.search.problem import make_scorer
 from mlsom_cli.engines.search.scoring import Scorer
 from mlsom_cli.experiments.kflann.frames import with_columns
-from mlsom_cli.storage.archive import damaged, read_archive
+from mlsom_cli.experiments.kflann.rows import encode
+from mlsom_cli.storage.archive import damaged, read_archive, write_archive
 
 MODEL_KIND = "a kflann model"
 
@@ -46,6 +48,17 @@ def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> SavedModel:
             for chosen, row in zip(votes, counts, strict=True)
         )
     return SavedModel(dataset.columns, targets, tuple(dataset.ids), encoding, fit.network, names)
+
+
+def save_model(path: Path, dataset: Dataset, scorer: Scorer, fit: Fit) -> None:
+    """A saved model has seen all rows, so with a test file the subset is clustered again."""
+    if dataset.test_rows:
+        network = replace(scorer.network, clusters=scorer.clusters)
+        _, table = encode(dataset, network.outliers)
+        scorer = make_scorer(table, dataset.classes, network, scorer.search)
+        fit = fit_subset(scorer, fit.scores.members[0])
+        refuse_overflow(fit, scorer)
+    write_archive(path, MODEL_KIND, pack_model(dataset, scorer, fit))
 
 
 def load_model(path: Path) -> SavedModel:

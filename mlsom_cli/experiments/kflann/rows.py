@@ -1,6 +1,7 @@
 """A data set as K-FLANN takes it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -11,6 +12,20 @@ from mlsom_cli.data.encoding import Encoding, fit_encoding
 from mlsom_cli.engines.arrays import Bools, Ints
 from mlsom_cli.engines.kflann.table import Table, make_table
 from mlsom_cli.errors import InputError, did_you_mean
+
+
+def without_test_file(dataset: Dataset) -> Dataset:
+    """The rows that may shape a result. Those of a test file only score it."""
+    own = slice(len(dataset.known) - dataset.test_rows)
+    return replace(
+        dataset,
+        values=dataset.values[own],
+        known=dataset.known[own],
+        classes=None if dataset.classes is None else dataset.classes[own],
+        groups=None if dataset.groups is None else dataset.groups[own],
+        ids={name: cells[own] for name, cells in dataset.ids.items()},
+        test_rows=0,
+    )
 
 
 def encode(
@@ -35,6 +50,11 @@ def find_features(dataset: Dataset, columns: Sequence[Column]) -> Bools:
         if column.isdecimal() and len(column) < 10 and 0 < int(column) <= len(names):
             place = int(column) - 1
         if place is None:
+            if cut := [at for at, name in enumerate(names) if name.startswith(f"{column},")]:
+                raise InputError(
+                    f"Commas separate features, so give '{names[cut[0]]}' by its number, "
+                    f"{cut[0] + 1}."
+                )
             raise InputError(
                 f"{dataset.name} has no feature '{column}'. Give names, or numbers from 1 to "
                 f"{len(names)}, with commas between.{did_you_mean(column, names)}"

@@ -1,7 +1,7 @@
 """`kflann select`: search the subsets of the features, and say how sure the answer is."""
 
-from collections.abc import MutableMapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,27 @@ import pandas as pd
 
 from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.splits import Split
+from mlsom_cli.data.twins import find_twins
 from mlsom_cli.engines.kflann.lockstep import node_limit
 from mlsom_cli.engines.search.contributions import measure_contributions
 from mlsom_cli.engines.search.fitting import fit_subset, refuse_overflow
 from mlsom_cli.engines.search.planning import Plan, make_plan
-from mlsom_cli.engines.search.problem import Problem, make_limits, make_problem
+from mlsom_cli.engines.search.problem import Problem, make_limits, make_problem, refuse_one_class
 from mlsom_cli.engines.search.scoring import LAST
 from mlsom_cli.engines.search.selection import Selection
 from mlsom_cli.engines.search.tally import best_of_each_size
-from mlsom_cli.engines.search.trials import Trial, pool
+from mlsom_cli.engines.search.trials import pool
 from mlsom_cli.experiments.kflann import frames
 from mlsom_cli.experiments.kflann.cluster import describe_clusters
-from mlsom_cli.experiments.kflann.holdout import Fold, hold_out, plan_splits
-from mlsom_cli.experiments.kflann.rows import encode, find_features, remarks_on_rows
+from mlsom_cli.experiments.kflann.holdout import Fold, hold_out, plan_splits, try_subset
+from mlsom_cli.experiments.kflann.models import save_model
+from mlsom_cli.experiments.kflann.rows import (
+    encode,
+    find_features,
+    remarks_on_rows,
+    without_test_file,
+)
 from mlsom_cli.experiments.kflann.searching import Unfinished, run_search
 from mlsom_cli.experiments.recording import Interrupted
 from mlsom_cli.experiments.tasks import Runner
@@ -31,42 +39,54 @@ from mlsom_cli.storage.results import Result
 
 @dataclass(frozen=True)
 class _Findings:
-    dataset: Dataset
+    settings: KflannSettings
+    whole: Dataset
+    dataset: Dataset  # without the rows of a test file
     problem: Problem
     plan: Plan
     selection: Selection
-    folds: list[Fold]
+    splits: list[Split]
+    folds: list[Fold]  # one for each split; none if interrupted
 
 
 def select(
-    settings: KflannSettings, dataset: Dataset, runner: Runner, save: Path | None = None
+    settings: KflannSettings, whole: Dataset, runner: Runner, save: Path | None = None
 ) -> Result:
+    dataset = without_test_file(whole)
     kept = find_features(dataset, settings.search.keep)
     with runner.progress("Preparing the features", 0):
-        _, table = encode(dataset, settings.kflann.outliers)
+        encoding, table = encode(dataset, settings.kflann.outliers)
         limits = make_limits(table.varying, kept, settings.search)
+        refuse_one_class(dataset.classes)
         problem = make_problem(table, dataset.classes, limits, settings.kflann, settings.search)
     plan = make_plan(problem)
-    splits = plan_splits(settings, dataset, plan)
+    splits = plan_splits(settings, whole, plan)
     exhaustive = plan.mode == "exhaustive"
     label = f"Scoring {plan.subsets:,} subsets" if exhaustive else f"{plan.mode.title()} search"
+    findings = partial(_Findings, settings, whole, dataset, problem, plan)
     selection = None
     try:
         selection = run_search(problem, plan, runner, label)
-        refuse_overflow(selection.recommended.fit, problem.scorer)
-        folds = hold_out(settings, dataset, problem, plan, splits, runner) if splits else []
+        fit = selection.recommended.fit
+        refuse_overflow(fit, problem.scorer)
+        if whole.test_rows:
+            folds = [try_subset(whole, splits[0], encoding, problem.scorer, fit)]
+        else:
+            folds = hold_out(settings, dataset, problem, plan, splits, runner) if splits else []
     except KeyboardInterrupt as stop:
         selection = selection or (stop.selection if isinstance(stop, Unfinished) else None)
         if selection is None:
             raise
-        raise Interrupted(_result(_Findings(dataset, problem, plan, selection, []), None)) from None
-    return _result(_Findings(dataset, problem, plan, selection, folds), save)
+        raise Interrupted(_result(findings(selection, splits, []))) from None
+    if save:
+        save_model(save, whole, problem.scorer, fit)
+    return _result(findings(selection, splits, folds))
 
 
-def _result(found: _Findings, save: Path | None) -> Result:
+def _result(found: _Findings) -> Result:
     dataset, scorer, selection = found.dataset, found.problem.scorer, found.selection
     fit, best = selection.recommended.fit, selection.tally.best
-    result = describe_clusters("select", dataset, scorer, fit, save)
+    result = describe_clusters("select", found.settings, dataset, scorer, fit)
     fits = {
         "recommended": fit,
         "best": fit_subset(scorer, best.members[0]),
@@ -85,7 +105,7 @@ def _result(found: _Findings, save: Path | None) -> Result:
         path = frames.subsets_frame(selection.path, dataset, scorer)
         result.tables["path"] = frames.numbered(path, "step")
     if found.folds:
-        _add_holdout(result.tables, found)
+        _add_holdout(result, found)
     result.facts.update(_facts(found), frequency_among=among)
     return result
 
@@ -100,7 +120,7 @@ def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
         "best_without": 100 * shares.best_without,
         "shapley": (100 * shares.shapley).round(8) + 0.0,
         "chosen_in_folds": sum(fold.member.astype(int) for fold in found.folds)
-        if found.folds
+        if len(found.folds) > 1
         else np.nan,
         "passed_screen": found.problem.relevant.astype(int)
         if found.problem.scorer.search.screen
@@ -109,40 +129,40 @@ def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
     return frames.numbered(pd.DataFrame(columns), "feature"), shares.among
 
 
-def _add_holdout(tables: MutableMapping[str, pd.DataFrame], found: _Findings) -> None:
-    def rates(trial: Trial, prefix: str = "") -> dict[str, float]:
-        shares = {"error_rate": trial.error}
-        if found.dataset.classes is None:
-            shares["unexplained"] = trial.unexplained
-        else:
-            shares["balanced_error_rate"] = trial.balanced_error
-        return {prefix + name: 100 * share for name, share in shares.items()}
-
+def _add_holdout(result: Result, found: _Findings) -> None:
     rows = [
         {"features": frames.numbers(fold.member), "train_error_rate": 100 * fold.train_error}
         | {"error_rate": np.nan, "all_features_error_rate": np.nan}  # these two come first
-        | rates(fold.chosen)
-        | rates(fold.everything, "all_features_")
+        | frames.trial_rates(fold.chosen)
+        | frames.trial_rates(fold.everything, "all_features_")
+        | {"wanted_clusters": fold.wanted_clusters}
         for fold in found.folds
     ]
-    tables["holdout"] = frames.numbered(pd.DataFrame(rows), "fold")
-    pooled = {
-        "recommended": rates(pool([fold.chosen for fold in found.folds]), "held_out_"),
-        "all features": rates(pool([fold.everything for fold in found.folds]), "held_out_"),
-    }
-    tables["summary"] = tables["summary"].join(pd.DataFrame(pooled).T, on="subset")
+    chosen = pool([fold.chosen for fold in found.folds])
+    pooled = {"recommended": chosen, "all features": pool([f.everything for f in found.folds])}
+    result.tables["holdout"] = frames.numbered(pd.DataFrame(rows), "fold")
+    result.tables["summary"] = frames.with_held_out(result.tables["summary"], pooled)
+    if found.dataset.classes is not None:
+        twinned = np.concatenate(find_twins(found.whole, found.splits))
+        wrong = (chosen.majority != chosen.classes)[~twinned]
+        result.facts["twins"] = int(twinned.sum())
+        result.facts["error_without_twins"] = 100 * float(wrong.mean()) if len(wrong) else None
 
 
 def _facts(found: _Findings) -> dict[str, Any]:
     problem, selection, scorer = found.problem, found.selection, found.problem.scorer
     best, is_real = selection.tally.best, selection.recommended.beats_luck
     if found.folds and scorer.classes is not None:
-        is_real = pool([fold.chosen for fold in found.folds]).beats_chance(is_real)
+        # Folds share their training rows, so a lucky feature is lucky in all of them.
+        has_support = is_real or bool(problem.relevant.any())
+        is_real = has_support and pool([fold.chosen for fold in found.folds]).beats_chance(is_real)
     lowest = best.take([int(np.where(best.cost < LAST, best.loss, np.inf).argmin())])
     return {
         "mode": found.plan.mode,
         "mode_chosen": scorer.search.mode == "auto",
         "scored": selection.tally.count,
+        "bounded": problem.limits.smallest > 1 or scorer.search.max_features is not None,
+        "features_given": bool(found.settings.features),
         "searched_features": int(found.plan.limits.features.sum()),
         "passed_screen": int(problem.relevant.sum()) if scorer.search.screen else None,
         "exact_clusters": scorer.search.exact_clusters,
@@ -152,7 +172,7 @@ def _facts(found: _Findings) -> dict[str, Any]:
         "overflowed": selection.tally.overflowed,
         "node_limit": node_limit(scorer.clusters, scorer.network),
         "margin": 100 * selection.recommended.margin,
-        "test_file_rows": found.dataset.test_rows,
+        "test_file_rows": found.whole.test_rows,
         "found": is_real,
         "remarks": remarks_on_rows(found.dataset, scorer.table, problem.limits.features),
     }

@@ -2,16 +2,21 @@
 
 from mlsom_cli.data.wording import counted
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
-from mlsom_cli.report.kflann.phrases import about_data, measures_table, named, rate
+from mlsom_cli.report.kflann.phrases import about_data, about_variance, measures_table, named, rate
 from mlsom_cli.storage.results import Result
 
-MOST_CLASS_COLUMNS = 6
+TABLE_WIDTH = 80
 
 
 def summarize_cluster(result: Result) -> Summary:
     facts, summary = result.facts, result.tables["summary"]
     own, nothing = summary.iloc[0], summary.iloc[-1]
     ending = "and had settled" if facts["converged"] else "without settling"
+    held_out = "held_out_error_rate" in summary
+    note = "All are measured on the rows that were clustered"
+    note += ", but the held-out ones on the test file." if held_out else "."
+    if not facts["class_names"]:
+        note += f" {about_variance(facts)}"
     blocks: list[Block] = [
         Text(
             f"{about_data(facts)} With a tolerance of {own['tolerance']:.3f} it stopped after "
@@ -19,9 +24,10 @@ def summarize_cluster(result: Result) -> Summary:
         ),
         *map(Text, facts["remarks"]),
         clusters_table(result),
-        measures_table("Measures", summary, "All are measured on the rows that were clustered."),
+        measures_table("Measures", summary, note),
     ]
-    finding = f"Features {named(own['features'], facts)} give {counted(own['clusters'], 'cluster')}"
+    subject = "Feature {} gives " if own["size"] == 1 else "Features {} give "
+    finding = subject.format(named(own["features"], facts)) + counted(own["clusters"], "cluster")
     if own["clusters"] != facts["wanted_clusters"]:
         finding += f" (not the {facts['wanted_clusters']} aimed at)"
     if facts["class_names"]:
@@ -30,15 +36,21 @@ def summarize_cluster(result: Result) -> Summary:
             f"With no clusters it is {rate(nothing['error_rate'])}%."
         )
     else:
-        finding += f", which leave {rate(own['unexplained'])}% of the variance unexplained."
+        finding += f", leaving {rate(own['unexplained'])}% of that variance unexplained."
+    if held_out:
+        column = "held_out_error_rate" if facts["class_names"] else "held_out_unexplained"
+        finding += f" On the test file the clusters give {rate(own[column])}%."
     return Summary(finding, blocks)
 
 
 def clusters_table(result: Result) -> Table:
-    """Each cluster's size and class and, if the classes are few, its rows of each."""
+    """Each cluster's size and class and, if they fit, its rows of each."""
     nodes, classes = result.tables["nodes"], result.facts["class_names"]
     columns = {"cluster": "cluster", "rows": "rows"} | ({"class": "class"} if classes else {})
-    if len(classes) <= MOST_CLASS_COLUMNS:
+    digits = len(str(nodes["rows"].max()))
+    widths = [7, max(4, digits), max(map(len, ["class", *classes]))]
+    widths += [max(len(name), digits) for name in classes]
+    if sum(widths) + 2 * (len(widths) - 1) <= TABLE_WIDTH:
         columns |= {f"class={name}": name for name in classes if f"class={name}" in nodes}
     rows = nodes[list(columns)].astype(str).to_numpy().tolist()
     return Table("Clusters", list(columns.values()), rows, left=(0, 2))

@@ -36,11 +36,12 @@ def named(features: str, facts: Row) -> str:
     return ", ".join(names) + (f" and {rest:,} more" if rest else "")
 
 
-def short(features: str, most: int = 14) -> str:
-    numbers = features.split()
-    return (
-        features if len(numbers) <= most else f"{' '.join(numbers[: most - 2])} ... {numbers[-1]}"
-    )
+def short(features: str, width: int = 40) -> str:
+    """In at most `width` characters: the first numbers, and the last."""
+    if len(features) <= width:
+        return features
+    ending = f" ... {features.split()[-1]}"
+    return features[: width - len(ending) + 1].rpartition(" ")[0] + ending
 
 
 def rate_columns(facts: Row) -> dict[str, str]:
@@ -63,10 +64,21 @@ def subset_cells(subsets: Sequence[str], features: int) -> tuple[list[str], list
 def about_data(facts: Row) -> str:
     classes = len(facts["class_names"])
     sizes = [counted(facts["rows"], "row"), counted(len(facts["feature_names"]), "feature")]
-    sizes.append(f"{classes:,} classes" if classes else "no classes")
+    sizes.append(counted(classes, "class") if classes else "no classes")
     how = ", a number chosen from the rows" if facts["clusters_chosen"] else ""
     wanted = counted(facts["wanted_clusters"], "cluster")
     return f"{facts['name']}: {', '.join(sizes)}. K-FLANN aims at {wanted}{how}."
+
+
+def about_variance(facts: Row) -> str:
+    """Without classes: whose variance is meant."""
+    if facts["judged_features"] == len(facts["feature_names"]):
+        return "Unexplained is the variance of all features that is left within the clusters."
+    return (
+        "Unexplained is the variance left within the clusters, over "
+        f"{counted(facts['judged_features'], 'feature')} of {len(facts['feature_names']):,}: "
+        "those that are neither constant nor screened out as noise."
+    )
 
 
 def measures_table(title: str, summary: pd.DataFrame, note: str = "") -> Table:

@@ -5,6 +5,7 @@ from itertools import pairwise
 import pandas as pd
 
 from mlsom_cli.data.wording import counted
+from mlsom_cli.experiments.kflann.holdout import FEWEST_ROWS
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.kflann import phrases
 from mlsom_cli.report.kflann.phrases import LOSS_WORDS, Row, rate
@@ -12,6 +13,7 @@ from mlsom_cli.storage.results import Result
 
 BEST_SHOWN = 10
 MOST_ROWS = 20  # of the other tables; the files have them all
+PATH_WIDTH = 27  # characters that 80 columns leave for a step's features
 WORTH_A_HINT = 5  # points of loss
 
 
@@ -25,9 +27,8 @@ def summarize_select(result: Result) -> Summary:
     if "path" in tables:
         blocks.append(path_table(result))
     blocks += [sizes_table(result), contributions_table(result)]
-    blocks.append(
-        phrases.measures_table("The recommendation", tables["summary"], _about_holdout(result))
-    )
+    note = f"{_about_recommendation(facts)} {_about_holdout(result)}"
+    blocks.append(phrases.measures_table("The recommendation", tables["summary"], note))
     return Summary(_finding(result), blocks)
 
 
@@ -49,8 +50,8 @@ def best_table(result: Result) -> Table:
         )
     else:
         note += (
-            "Unexplained is the variance left within the clusters, over the same features for "
-            "every subset, on the rows that chose it. With no clusters at all it is 100%."
+            f"{phrases.about_variance(facts)} It is measured on the rows that chose the subset. "
+            "With no clusters at all it is 100%."
         )
     header = ["rank", *features, "clusters", *columns.values()]
     return Table("Best subsets", header, rows, note, left=(1,) if features == ["features"] else ())
@@ -58,7 +59,8 @@ def best_table(result: Result) -> Table:
 
 def path_table(result: Result) -> Table:
     facts, path = result.facts, result.tables["path"]
-    shown = path.assign(change=path_changes(path)).tail(MOST_ROWS)
+    features = [phrases.short(each, PATH_WIDTH) for each in path["features"]]
+    shown = path.assign(change=path_changes(path), features=features).tail(MOST_ROWS)
     title = f"Path of the {facts['mode']} search"
     return _subsets_table(title, shown, ["step", "change"], facts, _left_out(len(path), "path"))
 
@@ -94,7 +96,7 @@ def contributions_table(result: Result) -> Table:
     if features["shapley"].notna().any():
         columns["shapley"] = ("Shapley", rate)
         note += f" Shapley: its exact share of the fall in {loss}, in points."
-    if "holdout" in result.tables:
+    if features["chosen_in_folds"].notna().any():
         columns["chosen_in_folds"] = ("folds", f"{{:.0f}}/{len(result.tables['holdout'])}".format)
         note += " Folds: how often it was chosen when rows were held out."
     rows = [
@@ -135,27 +137,32 @@ def _about_search(result: Result) -> str:
         f"{facts['mode'].title()} search of {counted(facts['searched_features'], 'feature')} "
         f"scored {counted(facts['scored'], 'subset')}"
     )
+    if facts["bounded"]:
+        text += " within your limits"
     if listed < facts["scored"]:
         text += f"; subsets.csv lists the best {listed:,}"
     if facts["mode_chosen"]:
-        size = (
-            "small enough for it" if facts["mode"] == "exhaustive" else "too large to try them all"
+        if facts["mode"] == "exhaustive":
+            return f"{text}. That search was chosen because the job is small enough for it."
+        return (
+            f"{text}. That search was chosen because {len(facts['feature_names']):,} features "
+            "have too many subsets to try them all."
         )
-        return f"{text}. That search was chosen because the job is {size}."
     return f"{text}."
 
 
 def _remarks(result: Result) -> list[str]:
     facts, remarks = result.facts, []
     features, passed = len(facts["feature_names"]), facts["passed_screen"]
+    if facts["features_given"]:
+        remarks.append(
+            "The key 'features' is for 'kflann cluster', and does not bound this search. "
+            "Use --keep or --ignore for that."
+        )
     if passed is not None and passed < features:
         remarks.append(
             f"Features that stand out from noise: {passed:,} of {features:,}."
-            + (
-                " The others are passed over; set search.screen=false to trust all."
-                if passed
-                else ""
-            )
+            + (" The others are avoided; set search.screen=false to trust all." if passed else "")
         )
     if facts["overflowed"]:
         remarks.append(
@@ -175,19 +182,37 @@ def _remarks(result: Result) -> list[str]:
     return remarks
 
 
+def _about_recommendation(facts: Row) -> str:
+    passed = facts["passed_screen"]
+    screened = bool(passed) and passed < len(facts["feature_names"])
+    text = f"Recommended is the smallest subset within {rate(facts['margin'])} points of the best"
+    if facts["class_names"]:
+        text += " that is no less sure of the classes, within the noise."
+    else:
+        text += ", but a single feature only if no larger subset is as good."
+    return text + " Features that may be noise count only if they win clearly." * screened
+
+
 def _about_holdout(result: Result) -> str:
     facts = result.facts
-    note = f"Recommended is the smallest subset within {rate(facts['margin'])} points of the best "
-    if facts["class_names"]:
-        note += "that is no less sure of the classes, within the noise. "
-    else:
-        note += "but a single feature only if no larger subset is as good. "
     if "holdout" not in result.tables:
-        return f"{note}No rows were held out: add --holdout 5 to see how it does on new ones."
+        advice = ": add --holdout 5 to see how it does on new ones" * (facts["rows"] >= FEWEST_ROWS)
+        return f"No rows were held out{advice}."
+    folds = result.tables["holdout"]
+    text = f"Held out: the whole search was repeated in each of {len(folds)} folds."
     if facts["test_file_rows"]:
-        return f"{note}Held out: the whole search was repeated without the test file's rows."
-    folds = len(result.tables["holdout"])
-    return f"{note}Held out: the whole search was repeated in each of {folds} folds."
+        text = "Held out: the test file's rows, which had no say in the search."
+    aims = sorted(set(folds["wanted_clusters"]))
+    if facts["clusters_chosen"] and aims != [facts["wanted_clusters"]]:
+        text += (
+            f" The folds chose {' or '.join(map(str, aims))} clusters, so their figures do not "
+            "compare with those above; --clusters fixes the number."
+        )
+    if facts.get("twins"):
+        rest = facts["error_without_twins"]
+        text += f" Held-out rows that repeat a training row's features: {facts['twins']:,}"
+        text += ", which is all." if rest is None else f"; without them the error is {rest:.2f}%."
+    return text
 
 
 def _finding(result: Result) -> str:
@@ -197,15 +222,15 @@ def _finding(result: Result) -> str:
     if not facts["found"]:
         why = "No feature shows more structure than noise would"
         if facts["class_names"]:
-            where = "On held-out rows the" if "holdout" in result.tables else "The"
-            why = f"{where} best subset fits the classes no better than chance could"
-        return f"Nothing was found. {why}, so do not rely on the ranking or on the chosen features."
+            why = "The chosen features fit the classes no better than chance could"
+        return f"Nothing was found. {why}, so do not rely on the ranking or on the choice."
     column = "error_rate" if facts["class_names"] else "unexplained"
     text = f"Recommended: {features}. The {LOSS_WORDS[column]} is "
     if "holdout" not in result.tables:
+        is_worse = own[facts["loss"]] > everything[facts["loss"]]
         return (
             f"{text}{own[column]:.2f}% on the rows that chose it, against "
-            f"{everything[column]:.2f}% with all features."
+            f"{everything[column]:.2f}% with all features{', which do better' * int(is_worse)}."
         )
     selected, unselected = own[f"held_out_{column}"], everything[f"held_out_{column}"]
     text += (
@@ -213,5 +238,11 @@ def _finding(result: Result) -> str:
         f"{selected:.2f}%, against {unselected:.2f}% with all features"
     )
     ranking = summary[f"held_out_{facts['loss']}"]
-    no_gain = ranking["recommended"] >= ranking["all features"] and selected >= unselected
-    return text + (": selecting does no better." if no_gain else ".")
+    if selected < unselected:
+        return f"{text}."
+    if ranking["recommended"] < ranking["all features"]:
+        return (
+            f"{text}. It wins only by balanced error, in which small classes weigh more: "
+            f"{ranking['recommended']:.2f}% against {ranking['all features']:.2f}%."
+        )
+    return f"{text}: selecting does no better."

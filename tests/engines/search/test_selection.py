@@ -113,3 +113,27 @@ def test_the_recommendation_is_the_smallest_within_the_margin():
     best, own = found.tally.best, found.recommended.fit.scores
     assert own.sizes[0] < best.sizes[0]
     assert own.sizes[0] == best.sizes[best.cost <= best.cost[0] + found.recommended.margin].min()
+
+
+@pytest.mark.parametrize("minority", [8, 16])
+def test_without_classes_a_small_far_cluster_is_found(minority):
+    values, classes = one_informative(2000, minority, gap=30)
+    found = search(values, None)
+    assert recommended(found) == [2] and found.recommended.beats_luck
+    assert problem_of(values, classes).scorer.measure(found.recommended.fit.labels[None])[1] == 0
+
+
+def test_heavy_tails_and_rare_flags_are_no_far_cluster():
+    random = np.random.default_rng(0)
+    tails = [random.standard_cauchy((500, 50)), random.lognormal(0, 2, (500, 50))]
+    assert not problem_of(np.hstack([*tails, random.random((500, 5)) < 0.03]), None).relevant.any()
+
+
+@pytest.mark.parametrize("mode", ["exhaustive", "forward", "backward", "floating", "genetic"])
+def test_features_that_make_up_the_least_size_are_searched_for(mode):
+    random, classes = np.random.default_rng(0), np.arange(300) % 3
+    values = random.normal(size=(300, 8))
+    values[:, :2] += 4 * classes[:, None]
+    found = search(values, classes, mode=mode, min_features=4)
+    assert found.tally.count > 1 and len(recommended(found)) == 4
+    assert found.recommended.fit.scores.error[0] < 0.05
