@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -28,6 +28,8 @@ from mlsom_cli.engines.search.problem import (
 from mlsom_cli.engines.search.selection import Search
 from mlsom_cli.errors import InputError, did_you_mean
 from mlsom_cli.estimators.inputs import fit_rows, new_rows, seed_from
+
+Settings = TypeVar("Settings", NetworkSettings, SearchSettings)
 
 
 class KFLANN(ClusterMixin, BaseEstimator):
@@ -164,7 +166,7 @@ class KFLANNSelector(SelectorMixin, BaseEstimator):
     def _search_settings(self) -> SearchSettings:
         values = _parameters(self, SearchSettings)
         values |= {"mode": self.search, "keep": (), "seed": seed_from(self.random_state)}
-        return validate(SearchSettings, values)
+        return _validated(SearchSettings, values)
 
     def _kept(self) -> Bools:
         names = list(getattr(self, "feature_names_in_", ()))
@@ -198,7 +200,16 @@ def _parameters(estimator: Any, section: type) -> dict[str, Any]:
 
 def _network_settings(estimator: Any) -> NetworkSettings:
     values = _parameters(estimator, NetworkSettings) | {"clusters": estimator.n_clusters}
-    return validate(NetworkSettings, values)
+    return _validated(NetworkSettings, values)
+
+
+def _validated(section: type[Settings], values: dict[str, Any]) -> Settings:
+    """A fault is reported under the parameter's name, where the key has another."""
+    try:
+        return validate(section, values)
+    except InputError as error:
+        message = str(error).replace("'clusters'", "'n_clusters'").replace("'mode'", "'search'")
+        raise InputError(message) from None
 
 
 def _table(values: Floats, network: NetworkSettings) -> Table:

@@ -311,3 +311,11 @@ def test_the_variance_is_said_to_leave_out_noise(cli):
 def test_a_name_with_a_comma_is_asked_for_by_number(cli):
     WINE.rename(columns={"ash": "ash, dry"}).to_csv("own.csv", index=False)
     assert "its number, 3" in cli(f"kflann cluster {OWN} --features 'ash, dry'", code=2).stderr
+
+
+def test_selected_dates_stay_dates(cli):
+    days = ["", *pd.date_range("2024-01-01", periods=29).strftime("%Y-%m-%d").repeat(2)]
+    pd.DataFrame({"day": days, "class": np.arange(59) // 30}).to_csv("own.csv", index=False)
+    cli(f"kflann select {OWN} --out out --report")
+    assert table("selected")["day"].fillna("").tolist() == days
+    assert set(table("nodes")["day"].fillna("")) <= set(days)

@@ -82,3 +82,11 @@ def test_bad_input(estimator, target, message):
 def test_one_class_is_refused():
     with pytest.raises(ValueError, match="same class"):
         KFLANNSelector().fit(np.arange(20.0).reshape(10, 2), np.zeros(10, int))
+
+
+@pytest.mark.parametrize(
+    ("model", "name"), [(KFLANN(0), "'n_clusters'"), (KFLANNSelector("all"), "'search'")]
+)
+def test_a_bad_parameter_is_reported_under_its_own_name(model, name):
+    with pytest.raises(ValueError, match=name):
+        model.fit(np.arange(20.0).reshape(10, 2))

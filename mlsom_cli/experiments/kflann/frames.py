@@ -1,6 +1,7 @@
 """The tables of a result folder. Features are numbered from 1, and rates are in per cent."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlsom_cli.data.dataset import Dataset, Feature
+from mlsom_cli.data.dates import spell_date
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
 from mlsom_cli.engines.search.agreement import adjusted_rand_index, one_to_one_error
 from mlsom_cli.engines.search.criteria import count_classes
@@ -133,9 +135,10 @@ def sample_frame(dataset: Dataset, fit: Fit) -> pd.DataFrame:
     columns: dict[str, Any] = {"cluster": fit.labels[rows], "class": ""}
     if dataset.classes is not None:
         columns["class"] = _words(dataset.class_names, dataset.classes[rows])
-    return with_columns(
-        columns, _cells(dataset, member & (member.cumsum() <= SAMPLE_FEATURES), rows)
-    )
+    # An axis needs a date as a number.
+    undated = replace(dataset, features=tuple(replace(f, is_date=False) for f in dataset.features))
+    shown = member & (member.cumsum() <= SAMPLE_FEATURES)
+    return with_columns(columns, _cells(undated, shown, rows))
 
 
 def with_columns(first: Mapping[str, Any], added: Mapping[str, Any]) -> pd.DataFrame:
@@ -154,11 +157,14 @@ def _cells(dataset: Dataset, member: Bools, rows: Ints | slice) -> dict[str, Any
 
 
 def _as_read(feature: Feature, values: Floats) -> Any:
-    """Categories as their words, whole numbers without a point, and missing cells empty."""
+    """Categories and dates spelled out, whole numbers without a point, and missing cells empty."""
     missing = np.isnan(values)
     present = np.where(missing, 0, values)
     if feature.categories:
         return _words(feature.categories, np.where(missing, -1, present).astype(np.intp))
+    if feature.is_date:
+        days, places = np.unique(present, return_inverse=True)
+        return np.where(missing, "", np.array([spell_date(day) for day in days], object)[places])
     if (np.abs(present) < 2**53).all() and (present == np.rint(present)).all():
         return pd.arrays.IntegerArray(present.astype(np.int64), missing)
     return values
