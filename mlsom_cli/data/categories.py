@@ -8,6 +8,7 @@ import numpy as np
 
 from mlsom_cli.data.cells import Cells
 from mlsom_cli.data.spelling import (
+    SYMBOL,
     UNKNOWN,
     natural_order,
     read_number,
@@ -42,12 +43,17 @@ def match_categories(
 ) -> tuple[Ints, list[str]]:
     """Each row's index among known categories (-1 if none), and the words that are new."""
     words, codes = _tidy_words(cells, column)
-    index = {word_key(category): at for at, category in enumerate(categories)}
+    index = {_loose_key(category): at for at, category in enumerate(categories)}
     index |= {category: at for at, category in enumerate(categories)}
-    found = [index.get(word, index.get(word_key(word), -1)) for word in words]
+    found = [index.get(word, index.get(_loose_key(word), -1)) for word in words]
     strange = {word for word, at in zip(words, found, strict=True) if at < 0}
     new = strange - unknown_words(strange, cells.missing, exact=False)
     return np.array(found)[codes], sorted(new, key=natural_order)
+
+
+def _loose_key(word: str) -> str:
+    """As `word_key`, and equal for 10% and 0.1, which is how a spreadsheet holds it."""
+    return (SYMBOL.search(word) and spell_number(read_number(word, None))) or word_key(word)
 
 
 def usual_spellings(counts: Counter[str], name: str, notes: list[str]) -> dict[str, str]:

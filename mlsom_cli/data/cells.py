@@ -7,7 +7,7 @@ word among a million numbers costs nothing.
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsom_cli.config.dataset import DecimalMark
-from mlsom_cli.data.spelling import NO_NUMBER, read_number, spell_number, tidy, word_key
+from mlsom_cli.data.spelling import NO_NUMBER, SYMBOL, read_number, spell_number, tidy, word_key
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
 
 WORD = 2.0**400
@@ -32,11 +32,13 @@ class Cells:
     files: dict[int, Path] = field(default_factory=dict)  # by the first row that each gave
     missing: tuple[str, ...] = ()  # the user's own spellings
     notes: list[str] = field(default_factory=list)
+    decimal: DecimalMark | None = None
 
-    @property
-    def first_rows(self) -> int:
-        """How many the first file gave. A test file has no say in what a column is."""
-        return [*self.files, len(self.values)][1]
+    def part(self, start: int, stop: int) -> "Cells":
+        """These rows, in the same memory. `start` is a file's first."""
+        files = {first - start: file for first, file in self.files.items() if first >= start}
+        rows = slice(start, stop)
+        return replace(self, values=self.values[rows], lines=self.lines[rows], files=files)
 
     def place(self, row: int, column_name: str) -> str:
         file = self.files[max(first for first in self.files if first <= row)]
@@ -53,6 +55,15 @@ class Cells:
         spellings[is_word] = self._word_array[_word_index(cells[is_word])]
         spellings[~is_word] = [spell_number(number) for number in cells[~is_word].tolist()]
         return spellings.tolist(), codes
+
+    def line_breaks(self) -> Ints:
+        """(rows,) how many each row holds within its cells."""
+        breaks = np.zeros(self.values.shape[0], dtype=np.intp)
+        if "\n" in "".join(self.words):
+            rows, columns = np.nonzero(self.values >= WORD)
+            counts = np.array([word.count("\n") for word in self.words])
+            np.add.at(breaks, rows, counts[_word_index(self.values[rows, columns])])
+        return breaks
 
     def read_numbers(self, cells: Floats) -> tuple[Floats, Bools]:
         """`cells` as numbers, and which of them are words that mean no number, missing or not."""
@@ -132,7 +143,8 @@ class Lexicon:
 
     def _number(self, cell: str) -> float:
         number = read_number(cell, self.decimal)
-        return self._word(cell) if math.isnan(number) else number
+        # 71% and $12 keep their spelling, since a column's units must agree.
+        return self._word(cell) if math.isnan(number) or SYMBOL.search(cell) else number
 
 
 @dataclass(frozen=True)
@@ -151,3 +163,5 @@ class Source:
     labels: str | tuple[str, ...] | None = None  # as the file itself names them
     target: str | None = None
     notes: tuple[str, ...] = ()
+    decimal: DecimalMark | None = None  # as given or found
+    first_line: int | None = None  # below the header, if every line from there should be a row

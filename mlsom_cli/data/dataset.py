@@ -5,6 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from mlsom_cli.config.dataset import DecimalMark
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
 
 
@@ -16,6 +17,11 @@ class Feature:
     categories: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()  # the user's spellings of a missing cell, for new rows too
     is_date: bool = False  # its numbers are days, which `dates.spell_date` writes out
+    # How the training file wrote its cells, for new rows that do not show it themselves.
+    decimal: DecimalMark | None = None
+    day_first: bool | None = None
+    unit: str = ""
+    largest: float = 0.0  # in size, which tells whether 71% was written 0.71 or 71
 
 
 @dataclass(frozen=True)

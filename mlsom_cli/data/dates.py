@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
@@ -17,35 +18,46 @@ _JAVA |= {"M": "%m", "d": "%d", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "a":
 _JAVA |= {"Z": "%z", "X": "%z", "z": "%Z"}
 
 
+class Order(NamedTuple):
+    """Of day and month."""
+
+    day_first: bool | None = None  # None where it makes no difference
+    assumed: bool = False  # whether the dates themselves left it open
+
+
 def looks_like_date(word: str) -> bool:
     return bool(_DATE.fullmatch(word))
 
 
-def read_dates(words: list[str], day_first: bool | None, place: str) -> list[float] | None:
-    """The days, if all the words are dates in one format."""
+def read_dates(words: list[str], day_first: bool | None, place: str) -> tuple[list[float], Order]:
+    """The days, or none unless all are dates in one format. `day_first` only settles a doubt."""
     with suppress(ValueError):
-        return [_days(datetime.fromisoformat(word)) for word in words]
-    days = _in_any(words, _UNAMBIGUOUS)
-    if days:
-        return days
+        return [_days(datetime.fromisoformat(word)) for word in words], Order()
+    if days := _in_any(words, _UNAMBIGUOUS):
+        return days, Order()
     short_years = all("/" in word for word in words)  # 1.2.10 is more likely a version
     years = ("%Y", "%y") if short_years else ("%Y",)
     by_day = _in_any(words, tuple(f"%d %m {year}" for year in years))
     by_month = _in_any(words, tuple(f"%m %d {year}" for year in years))
-    if day_first is None and by_day and by_month and by_day != by_month and "." not in words[0]:
+    if by_day == by_month:
+        return by_day, Order()
+    if not (by_day and by_month):
+        return by_day or by_month, Order(bool(by_day))
+    if day_first is None and "." not in words[0]:
         example = next(word for at, word in enumerate(words) if by_day[at] != by_month[at])
         raise InputError(
             f"{place}: in {quoted(example)} the day could come first, or the month. Say which "
             "with --set dataset.day_first=true or --set dataset.day_first=false."
         )
-    return (by_month or by_day) if day_first is False else (by_day or by_month)
+    order = Order(day_first is not False, assumed=day_first is not None)
+    return by_day if order.day_first else by_month, order
 
 
-def _in_any(words: list[str], formats: tuple[str, ...]) -> list[float] | None:
+def _in_any(words: list[str], formats: tuple[str, ...]) -> list[float]:
     for form in (date + time for date in formats for time in _TIMES):
         with suppress(ValueError):
             return [_days(datetime.strptime(re.sub(r"[-/.,]", " ", word), form)) for word in words]
-    return None
+    return []
 
 
 def java_days(word: str, pattern: str) -> float:

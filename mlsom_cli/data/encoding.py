@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from mlsom_cli.config.dataset import Scale
 from mlsom_cli.data.dataset import Feature
 from mlsom_cli.data.limits import blocks, check_size
-from mlsom_cli.engines.arrays import Floats, Ints
+from mlsom_cli.engines.arrays import Bools, Floats, Ints
 
 # A new row this far outside the training range is only far: its squares must not overflow.
 FARTHEST = 1e12
@@ -26,6 +27,7 @@ class Encoding:
     fill: Floats  # for a missing cell: the median, or the category's share of the rows
     offset: Floats
     spread: Floats  # infinite for a constant column, which is then 0 in every row
+    unseen: tuple[tuple[int, Ints], ...] = ()  # features, and their categories that training lacked
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -41,7 +43,7 @@ class Encoding:
         for block in blocks(*encoded.shape):
             cells = values[block if rows is None else rows[block]]
             if (self.levels != NUMERIC).any():
-                cells = _one_hot(cells[:, self.sources], self.levels)
+                cells = _one_hot(self._without_unseen(cells)[:, self.sources], self.levels)
             finite = np.isfinite(cells)
             if not finite.all():
                 cells = np.where(finite, cells, self.fill)
@@ -52,12 +54,20 @@ class Encoding:
                 np.clip(out, -FARTHEST, FARTHEST, out=out)
         return encoded
 
+    def _without_unseen(self, cells: Floats) -> Floats:
+        """A category that the training rows lacked is a missing cell, as it is in new rows."""
+        cells = cells.copy() if self.unseen else cells
+        for feature, categories in self.unseen:
+            cells[np.isin(cells[:, feature], categories), feature] = np.nan
+        return cells
+
 
 def fit_encoding(
     features: Sequence[Feature], values: Floats, scale: Scale, rows: Ints | None = None
 ) -> Encoding:
     """Fit on the training rows: all of `values` (rows, features), or its `rows`."""
-    sources, levels = _layout(features)
+    seen = _seen_categories(features, values, rows)
+    sources, levels = _layout(len(features), seen)
     count = len(values if rows is None else rows)
     widest = max(features, key=lambda feature: len(feature.categories))
     check_size(
@@ -72,16 +82,31 @@ def fit_encoding(
         cells = _one_hot(cells if rows is None else cells[rows], levels[block])
         columns = np.ascontiguousarray(cells.T, dtype=np.float64)
         fill[block], offset[block], spread[block] = _measure(columns, levels[block], scale)
-    return Encoding(tuple(features), scale, sources, levels, fill, offset, spread)
+    unseen = tuple((at, np.flatnonzero(~own)) for at, own in seen.items() if not own.all())
+    return Encoding(tuple(features), scale, sources, levels, fill, offset, spread, unseen)
 
 
-def _layout(features: Sequence[Feature]) -> tuple[Ints, Ints]:
+def _seen_categories(
+    features: Sequence[Feature], values: Floats, rows: Ints | None
+) -> dict[int, Bools]:
+    """For each categorical feature, which of its categories the training rows have."""
+    seen = {}
+    for at, feature in enumerate(features):
+        if feature.categories:
+            codes = values[slice(None) if rows is None else rows, at]
+            seen[at] = np.zeros(len(feature.categories), dtype=bool)
+            seen[at][codes[np.isfinite(codes)].astype(np.intp)] = True
+    return seen
+
+
+def _layout(count: int, seen: dict[int, Bools]) -> tuple[Ints, Ints]:
     """Each column's source and level. Of two categories, one column marks the second."""
-    counts = np.array([len(feature.categories) for feature in features], dtype=np.intp)
-    widths = np.where(counts > 2, counts, 1)
-    sources = np.repeat(np.arange(len(features)), widths)
-    within = np.arange(len(sources)) - (np.cumsum(widths) - widths)[sources]
-    return sources, np.where(counts[sources] > 2, within, counts[sources] - 1)
+    levels = [[NUMERIC]] * count
+    for at, own in seen.items():
+        present = np.flatnonzero(own).tolist() or [0]
+        levels[at] = present if len(present) > 2 else present[-1:]
+    sources = np.repeat(np.arange(count), list(map(len, levels)))
+    return sources, np.fromiter(chain.from_iterable(levels), dtype=np.intp)
 
 
 def _one_hot(cells: Floats, levels: Ints) -> Floats:

@@ -1,6 +1,6 @@
 """What each of the remaining columns is: numbers, categories, an id or free text."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -22,6 +22,7 @@ from mlsom_cli.data.numeric import Strays, are_strays, as_dates, check_decimal_m
 from mlsom_cli.data.roles import Roles
 from mlsom_cli.data.spelling import is_word
 from mlsom_cli.data.table import count_missing
+from mlsom_cli.data.units import read_units
 from mlsom_cli.data.wording import listed
 from mlsom_cli.engines.arrays import Bools, Floats
 from mlsom_cli.errors import InputError
@@ -48,17 +49,27 @@ def read_features(table: Cells, roles: Roles, day_first: bool | None) -> Columns
     lowest, highest = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
     worded = {column for column in roles.free if highest[column] >= WORD or table.missing}
     truths = convert_truths(table, sorted(worded - roles.categorical), highest)
-    may_count = (lowest % 1 == 0) & (highest - lowest >= table.first_rows - 1)
+    may_count = (lowest % 1 == 0) & (highest - lowest >= len(table.values) - 1)
     # Most columns are plain numbers, and a wide table cannot afford a closer look at each.
     suspect = ((worded | set(np.flatnonzero(may_count))) - truths) | roles.categorical
+    largest = np.nan_to_num(np.fmax(highest, -lowest))
+    largest[list(truths)] = 1
     for column in roles.free:
         name = roles.names[column]
         if np.isnan(lowest[column]) and roles.named and name == positional_name(column):
             continue  # a gap between two blocks of columns
+        feature = Feature(
+            name,
+            missing=table.missing,
+            is_date=column in roles.dates,
+            decimal=table.decimal,
+            day_first=day_first,
+            largest=float(largest[column]),
+        )
         if column in suspect or named_as_id(name) or named_as_rows(name, roles.named):
-            _read_column(table, column, roles, day_first, found)
+            _read_column(table, column, roles, feature, found)
         else:
-            found.features[column] = Feature(name, (), table.missing, column in roles.dates)
+            found.features[column] = feature
     found.ids = sorted({*found.ids, *_unused_ids(table, roles)})
     numeric = [column for column, feature in found.features.items() if not feature.categories]
     varied = highest > lowest
@@ -78,34 +89,41 @@ def _update_varied(varied: Bools, values: Floats, columns: list[int]) -> None:
         varied[columns[block]] = np.fmax.reduce(cells, axis=1) > np.fmin.reduce(cells, axis=1)
 
 
-def _read_column(
-    table: Cells, column: int, roles: Roles, day_first: bool | None, found: Columns
-) -> None:
-    name, categories, is_date = roles.names[column], tuple[str, ...](), column in roles.dates
+def _read_column(table: Cells, column: int, roles: Roles, feature: Feature, found: Columns) -> None:
+    name, unit = feature.name, ""
     numbers, unread = table.read_numbers(table.values[:, column])
     declared = column in roles.categorical or column in roles.nominal
     certain = column in roles.categorical or column in roles.keep
-    textual = declared or _is_textual(numbers, unread)
-    if not certain and _numbers_are_ids(numbers[: table.first_rows], unread, name, roles.named):
+    if not certain and _numbers_are_ids(numbers, unread, name, roles.named):
         found.ids.append(column)
         return
     if not declared:
+        numbers, unread, unit = read_units(table, column, name, numbers, unread, None)
         check_decimal_mark(table, column, unread, name)
-    if textual and not certain and (kind := _kind_of_text(table, column, numbers, unread)):
+    textual = declared or _is_textual(numbers, unread)
+    if (
+        textual
+        and not (certain or unit)
+        and (kind := _kind_of_text(table, column, numbers, unread))
+    ):
         (found.ids if kind == "id" else found.texts).append(column)
         return
     if textual and not declared:
-        if dates := as_dates(table, column, unread, name, day_first):
-            (numbers, unread), textual, is_date = dates, False, True
+        if dates := as_dates(table, column, unread, name, feature.day_first):
+            (numbers, unread, order), textual = dates, False
+            day_first = feature.day_first if order.day_first is None else order.day_first
+            feature = replace(feature, is_date=True, day_first=day_first)
         elif not certain and _mostly_measured(numbers, unread):
             raise _mixed(table, column, unread, name)
     if textual:
         categories, codes = read_categories(table, column, name, exact=declared)
-        numbers = np.where(codes < 0, np.nan, codes)
+        table.values[:, column] = np.where(codes < 0, np.nan, codes)
+        found.features[column] = replace(feature, categories=categories, largest=0.0)
     else:
         found.strays.add(table, column, unread, name)
-    table.values[:, column] = numbers
-    found.features[column] = Feature(name, categories, table.missing, is_date)
+        table.values[:, column] = numbers
+        largest = float(np.fmax.reduce(np.abs(numbers), initial=0))
+        found.features[column] = replace(feature, unit=unit, largest=largest)
 
 
 def _is_textual(numbers: Floats, unread: Bools) -> bool:
@@ -126,7 +144,7 @@ def _kind_of_text(
     mixed = _mostly_measured(numbers, unread)
     if mixed and (numbers % 1 > 0).any():
         return None
-    spellings, codes = table.distinct(column, min(table.first_rows, TEXT_SAMPLE))
+    spellings, codes = table.distinct(column, TEXT_SAMPLE)
     spellings = list(map(str.strip, spellings))
     words = set(spellings)
     unknown = unknown_words(words, table.missing, exact=False)
@@ -161,7 +179,7 @@ def _mixed(table: Cells, column: int, unread: Bools, name: str) -> InputError:
 
 def names_rows(table: Cells, column: int, name: str, header: bool) -> bool:
     """Whether a column is an id, by the rules for a training file."""
-    numbers, unread = table.read_numbers(table.values[: table.first_rows, column])
+    numbers, unread = table.read_numbers(table.values[:, column])
     return _numbers_are_ids(numbers, unread, name, header) or (
         _is_textual(numbers, unread) and _kind_of_text(table, column, numbers, unread) == "id"
     )

@@ -15,6 +15,7 @@ from mlsom_cli.data.catalogue import CATALOGUE, find_entry
 from mlsom_cli.data.categories import read_categories
 from mlsom_cli.data.cells import Cells, Source
 from mlsom_cli.data.columns import find_names, match_columns
+from mlsom_cli.data.conversion import Converter
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.features import read_features
 from mlsom_cli.data.identifiers import spelled_ids
@@ -26,7 +27,7 @@ from mlsom_cli.data.roles import Roles, assign_roles
 from mlsom_cli.data.spelling import name_key
 from mlsom_cli.data.suggestions import suggest_labels, suggest_target
 from mlsom_cli.data.table import Part, keep_columns, read_table
-from mlsom_cli.data.wording import listed, quoted
+from mlsom_cli.data.wording import counted, listed, quoted
 from mlsom_cli.engines.arrays import Ints
 from mlsom_cli.errors import InputError, did_you_mean
 
@@ -38,7 +39,8 @@ def load_dataset(settings: DatasetSettings, job: Job) -> Dataset:
     name, sources, settings = _open(settings)
     roles = assign_roles(sources[0], settings)
     if settings.test is not None:
-        sources.append(open_source(Path(settings.test).expanduser(), settings, roles.names))
+        test = Path(settings.test).expanduser()
+        sources.append(open_source(test, settings, roles.names, sources[0].decimal))
     parts = [Part(sources[0], range(len(roles.names)))]
     parts += [_matched(source, roles) for source in sources[1:]]
     text = roles.text.union(roles.labels if settings.blank_label_is_zero else ())  # `?` is no blank
@@ -60,7 +62,7 @@ def load_dataset(settings: DatasetSettings, job: Job) -> Dataset:
     dataset = _with_outputs(dataset, table, roles, settings, job)
     if roles.group is not None:
         dataset = replace(dataset, groups=_groups(table, roles.group, dataset))
-    dataset = _with_features(dataset, table, roles, settings)
+    dataset = _with_features(dataset, table, roles, settings, sources[-1])
     return replace(dataset, checksum=_checksum(dataset))
 
 
@@ -100,6 +102,11 @@ def _matched(source: Source, roles: Roles) -> Part:
 
 
 def _check_job(job: Job, name: str, table: Cells, roles: Roles, settings: DatasetSettings) -> None:
+    if job == "labels" and settings.no_target:
+        raise InputError(
+            "dataset.no_target sets the labels aside, so that kflann clusters without them, but "
+            "mlsom learns from labels. Drop that setting."
+        )
     labelled = bool(roles.labels) or roles.tags is not None
     if job == "labels" and not labelled:
         if roles.target is not None:
@@ -167,8 +174,13 @@ def _with_outputs(
 
 def _groups(table: Cells, column: int, dataset: Dataset) -> Ints:
     names, groups = read_categories(table, column, dataset.columns[column], exact=False)
-    alone = np.flatnonzero(groups < 0)  # a row with no group is a group of its own
-    groups[alone] = len(names) + np.arange(len(alone))
+    if len(alone := np.flatnonzero(groups < 0)):
+        raise InputError(
+            f"{table.place(alone[0], dataset.columns[column])}: the row has no group "
+            f"({counted(len(alone), 'such row')} in all), so it could be split from its own. If "
+            "cells are merged, or a group is named only in its first row, unmerge them and fill "
+            "it down. Give a row that stands alone a group of its own."
+        )
     first_test = len(groups) - dataset.test_rows
     shared = np.intersect1d(groups[:first_test], groups[first_test:])
     if len(shared):
@@ -180,10 +192,12 @@ def _groups(table: Cells, column: int, dataset: Dataset) -> Ints:
 
 
 def _with_features(
-    dataset: Dataset, table: Cells, roles: Roles, settings: DatasetSettings
+    dataset: Dataset, table: Cells, roles: Roles, settings: DatasetSettings, last: Source
 ) -> Dataset:
     """Last of all, since the features take over the table's memory."""
-    found = read_features(table, roles, settings.day_first)
+    first_test = len(table.values) - dataset.test_rows
+    training = table.part(0, first_test) if dataset.test_rows else table
+    found = read_features(training, roles, settings.day_first)
     if not found.features:
         unused = [roles.names[column] for column in found.ids + found.texts]
         besides = f" {listed(unused)} would be an id or free text (see dataset.keep)."
@@ -191,14 +205,26 @@ def _with_features(
             f"{table.files[0]} has no features: no column is left to learn from."
             f"{besides if unused else ''} Add columns that describe each row."
         )
+    converter = Converter(list(found.features.values()), settings.day_first)
+    if dataset.test_rows:
+        test = replace(table.part(first_test, len(table.values)), decimal=last.decimal)
+        _convert_test_rows(test, list(found.features), converter)
     dataset = replace(
         dataset,
         ids={roles.names[column]: spelled_ids(table, column) for column in found.ids},
         features=tuple(found.features.values()),
-        missing=dataset.missing + found.missing,
+        missing=dataset.missing + found.missing + converter.missing,
         values=keep_columns(table.values, np.array(list(found.features))),
     )
-    return replace(dataset, notes=(*table.notes, *reading_notes(dataset, found)))
+    on_test = (f"{last.path.name}: {note}" for note in converter.notes())
+    return replace(dataset, notes=(*table.notes, *reading_notes(dataset, found), *on_test))
+
+
+def _convert_test_rows(test: Cells, columns: list[int], converter: Converter) -> None:
+    """In place, and as new rows: a test file has no say in what a column is."""
+    features = replace(test, values=test.values[:, columns])
+    converter.convert(features)
+    test.values[:, columns] = features.values
 
 
 def _checksum(dataset: Dataset) -> str:

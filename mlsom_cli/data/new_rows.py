@@ -1,7 +1,7 @@
 """Rows for a saved model, a chunk at a time, read by the same code as its training file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.categories import match_categories
-from mlsom_cli.data.cells import WORD, Cells
+from mlsom_cli.data.cells import Cells
 from mlsom_cli.data.columns import find_names, match_columns
+from mlsom_cli.data.conversion import Converter
 from mlsom_cli.data.dataset import Feature
 from mlsom_cli.data.features import names_rows
 from mlsom_cli.data.identifiers import named_as_id, spelled_ids
 from mlsom_cli.data.loading import missing_words
-from mlsom_cli.data.numeric import Strays, as_dates, check_decimal_mark, convert_truths
 from mlsom_cli.data.readers.formats import open_source
-from mlsom_cli.data.spelling import TRUTH
-from mlsom_cli.data.table import Part, count_missing
-from mlsom_cli.data.wording import counted, listed, quoted
+from mlsom_cli.data.table import Part
+from mlsom_cli.data.wording import counted
 from mlsom_cli.engines.arrays import Floats
 from mlsom_cli.errors import InputError
 
@@ -33,23 +31,31 @@ class NewRows:
 
 
 @dataclass
-class _Findings:
-    strays: Strays = field(default_factory=Strays)
-    new: dict[str, list[str]] = field(default_factory=dict)  # a few categories, by feature
-    missing: int = 0
+class _Gaps:
+    """Lines between the rows that gave none, and so shift the results against the file."""
+
+    next_line: int | None  # None in a format whose lines need not be rows
+    count: int = 0
+    first: int = 0
+
+    def add(self, cells: Cells) -> None:
+        if self.next_line is None:
+            return
+        following = cells.lines + cells.line_breaks() + 1
+        expected = np.append(self.next_line, following[:-1])
+        gaps = np.maximum(cells.lines - expected, 0)
+        if gaps.any() and not self.count:
+            self.first = int(expected[np.argmax(gaps > 0)])
+        self.count += int(gaps.sum())
+        self.next_line = int(following[-1])
 
     def notes(self) -> list[str]:
-        notes = self.strays.notes()
-        if self.new:
-            examples = [f"{listed(new, 2)} in {quoted(name)}" for name, new in self.new.items()]
-            more = f"; and others in {counted(len(examples) - 3, 'column')}"
-            notes.append(
-                "Categories that the training rows did not have, taken as missing: "
-                f"{'; '.join(examples[:3])}{more if len(examples) > 3 else ''}."
-            )
-        if self.missing:
-            notes.append(f"Filled {counted(self.missing, 'missing cell')} from the training rows.")
-        return notes
+        where = f"{'the first ' * (self.count > 1)}at line {self.first}"
+        note = (
+            f"Dropped {counted(self.count, 'row')} (blank, or a repeat of the header), {where}. "
+            "From there on, the results do not line up with the file's rows."
+        )
+        return [note] if self.count else []
 
 
 def read_new_rows(
@@ -68,7 +74,7 @@ def read_new_rows(
     path = Path(path).expanduser()
     settings = settings or DatasetSettings(str(path))
     wanted = [feature.name for feature in features]
-    source = open_source(path, settings, wanted)
+    source = open_source(path, settings, wanted, features[0].decimal)
     used, answers = {*wanted, *id_names}, set(outputs)
     orders = [
         columns,
@@ -83,63 +89,24 @@ def read_new_rows(
     missing = (*features[0].missing, *missing_words(settings))
 
     def chunks() -> Iterator[NewRows]:
-        findings, notes, ready = _Findings(), list(source.notes), None
+        converter, gaps = Converter(features, settings.day_first), _Gaps(source.first_line)
+        notes, ready = list(source.notes), None
         for cells in source.read(source.text | ids):
             notes += cells.notes
             if not len(cells.values):
                 continue
-            cells.files, cells.missing = {0: path}, missing
+            cells.files, cells.missing, cells.decimal = {0: path}, missing, source.decimal
+            gaps.add(cells)
             if ready:
                 yield ready
             elif not ids:
                 ids.update(at for at in unseen if names_rows(cells, at, names[at], source.named))
             spelled = {names[column]: spelled_ids(cells, column) for column in sorted(ids)}
             cells.values = part.aligned(cells.values)
-            _convert(cells, features, settings.day_first, findings)
+            converter.convert(cells)
             ready = NewRows(np.ascontiguousarray(cells.values), spelled, ())
         if ready is None:
             raise InputError(f"{path} has no rows. Save or export it again.")
-        yield NewRows(ready.values, ready.ids, (*notes, *findings.notes()))
+        yield NewRows(ready.values, ready.ids, (*notes, *gaps.notes(), *converter.notes()))
 
     return chunks()
-
-
-def _convert(
-    cells: Cells, features: Sequence[Feature], day_first: bool | None, findings: _Findings
-) -> None:
-    """Words to numbers and category indices, in place."""
-    highest = np.fmax.reduce(cells.values)
-    numeric = [column for column, feature in enumerate(features) if not feature.categories]
-    worded = [column for column in numeric if highest[column] >= WORD or cells.missing]
-    for column in sorted(set(worded) - convert_truths(cells, worded, highest)):
-        cells.values[:, column] = _numbers(
-            cells, column, features[column].name, day_first, findings
-        )
-    for column, feature in enumerate(features):
-        if feature.categories:
-            codes, new = match_categories(cells, column, feature.categories)
-            cells.values[:, column] = np.where(codes < 0, np.nan, codes)
-            if new:
-                findings.new.setdefault(feature.name, new)
-    findings.missing += int(count_missing(cells.values).sum())
-
-
-def _numbers(
-    cells: Cells, column: int, name: str, day_first: bool | None, findings: _Findings
-) -> Floats:
-    numbers, unread = cells.read_numbers(cells.values[:, column])
-    truths, neither = cells.read_truths(cells.values[:, column], TRUTH)
-    if 2 * neither.sum() < unread.sum():
-        numbers, unread = truths, neither
-    if unread.any():
-        check_decimal_mark(cells, column, unread, name)
-        numbers, unread = as_dates(cells, column, unread, name, day_first) or (numbers, unread)
-    if unread.sum() > max(np.count_nonzero(~np.isnan(numbers)), 2):
-        row = int(np.argmax(unread))
-        raise InputError(
-            f"{cells.place(row, name)}: the column held numbers in training, but here it holds "
-            f"words such as {quoted(cells.spelling(cells.values[row, column]))}. Check that it is "
-            "the same column, or name words that mean missing with --set dataset.missing=WORD."
-        )
-    findings.strays.add(cells, column, unread, name)
-    return numbers

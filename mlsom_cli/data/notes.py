@@ -2,6 +2,7 @@
 
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.features import Columns
+from mlsom_cli.data.units import unit_notes
 from mlsom_cli.data.wording import counted, listed, quoted
 
 MANY_CATEGORIES = 50
@@ -22,7 +23,7 @@ def reading_notes(dataset: Dataset, found: Columns) -> list[str]:
             f"{quoted(widest.name)} has {len(widest.categories):,} categories, and each becomes a "
             "column. --ignore leaves it out."
         )
-    return notes + found.strays.notes()
+    return notes + unit_notes(dataset.features) + found.strays.notes()
 
 
 def _facts(dataset: Dataset, found: Columns) -> list[str]:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from mlsom_cli.data.cells import Cells
-from mlsom_cli.data.dates import looks_like_date, read_dates
+from mlsom_cli.data.dates import Order, looks_like_date, read_dates
 from mlsom_cli.data.limits import blocks
-from mlsom_cli.data.spelling import LARGEST, TRUTH, is_number, read_number
+from mlsom_cli.data.spelling import TRUTH, is_number, needs_decimal
 from mlsom_cli.data.wording import counted, quoted
 from mlsom_cli.engines.arrays import Bools, Floats
 from mlsom_cli.errors import InputError
@@ -25,10 +25,9 @@ def check_decimal_mark(cells: Cells, column: int, unread: Bools, name: str) -> N
     odd = [at for at, word in enumerate(words) if is_number(word)]
     if 2 * len(odd) > len(words):
         word = words[odd[0]]
-        either = abs(read_number(word, "point") + read_number(word, "comma")) <= LARGEST
         cause = (
             f"the mark in {quoted(word)} could stand before decimals or thousands"
-            if either
+            if needs_decimal(word)
             else f"{quoted(word)} has another decimal mark than the rest of the file"
         )
         raise InputError(
@@ -40,8 +39,8 @@ def check_decimal_mark(cells: Cells, column: int, unread: Bools, name: str) -> N
 
 def as_dates(
     cells: Cells, column: int, unread: Bools, name: str, day_first: bool | None
-) -> tuple[Floats, Bools] | None:
-    """The column in days, and its strays, if its unread words are dates."""
+) -> tuple[Floats, Bools, Order] | None:
+    """The column in days, its strays and its order, if its unread words are dates."""
     sample = cells.values[np.flatnonzero(unread)[:5], column]
     if not any(looks_like_date(cells.spelling(cell).strip()) for cell in sample):
         return None
@@ -49,11 +48,13 @@ def as_dates(
     words = [word.strip() for word in words]
     dates = sorted(set(filter(looks_like_date, words)))
     place = cells.place(int(np.argmax(unread)), name)
-    days = dict(zip(dates, read_dates(dates, day_first, place) or (), strict=False))
+    read, order = read_dates(dates, day_first, place)
+    days = dict(zip(dates, read, strict=False))
     numbers = np.array([days.get(word, np.nan) for word in words])[codes]
     strays = unread & np.isnan(numbers)
     count = int(strays.sum())
-    return (numbers, strays) if are_strays(count, int(unread.sum()) - count) or not count else None
+    mostly_dates = not count or are_strays(count, int(unread.sum()) - count)
+    return (numbers, strays, order) if mostly_dates else None
 
 
 class Strays:

@@ -1,8 +1,9 @@
 """What is to be predicted: labels in 0/1 columns or as tags, or a column of classes."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from mlsom_cli.errors import InputError
 
 MAX_NUMBERED_CLASSES = 30
 MAX_FRACTIONAL_CLASSES = 10  # such as ratings in half stars
+_NO_TAGS = frozenset({"none", "-", "--", "–", "—"})
+_TAG_MARKS = re.compile(r"\s*[;|,/]\s*")
 
 
 @dataclass(frozen=True)
@@ -34,28 +37,39 @@ def read_labels(table: Cells, roles: Roles, settings: DatasetSettings) -> Labels
     columns = roles.labels
     names = tuple(roles.names[column] for column in columns)
     values = np.empty((len(table.values), len(columns)), dtype=bool)
-    known, missing = np.empty(len(values), dtype=bool), 0
-    minus_is_no, zeros = not _has_zero(table, columns), False
+    unknown = np.empty_like(values)
+    minus_is_no = not _has_zero(table, columns)
     for block in blocks(*values.shape):
         cells = np.take(table.values[block], columns, axis=1)
         if settings.blank_label_is_zero:
             cells[np.isnan(cells)] = 0
         numbers, unread = table.read_truths(cells, LABEL_TRUTH)
-        values[block], unknown = numbers == 1, np.isnan(numbers)
+        values[block], unknown[block] = numbers == 1, np.isnan(numbers)
         no = (numbers == 0) | (minus_is_no & (numbers == -1))
-        wrong = unread | ~(values[block] | no | unknown)
+        wrong = unread | ~(values[block] | no | unknown[block])
         if wrong.any():
             row, label = np.argwhere(wrong)[0]
             raise _not_binary(table, block.start + row, columns[label], names[label])
-        known[block] = ~unknown.any(axis=1)
-        missing += int(np.count_nonzero(unknown))
-        zeros |= bool(no.any())
-    if missing and not zeros and values.any():
-        raise InputError(
-            f"In {table.files[0]}, the labels are ticked or blank, and never 0. If a blank means "
-            "no, rather than unknown, add --set dataset.blank_label_is_zero=true."
+    missing = int(np.count_nonzero(unknown))
+    if missing and not settings.blank_label_is_zero:
+        _refuse_ticks(table, names, values, unknown)
+    return Labels(names, values, np.count_nonzero(unknown, axis=1) == 0, missing)
+
+
+def _refuse_ticks(table: Cells, names: tuple[str, ...], values: Bools, unknown: Bools) -> None:
+    """A label that is never 0 in a file would be 1 in every row that counts."""
+    for start, stop in pairwise([*table.files, len(values)]):
+        ticks, blanks = values[start:stop].sum(axis=0), unknown[start:stop].sum(axis=0)
+        by_chance = 2 if start else 0  # a test file may have only a few rows
+        ticked = np.flatnonzero(
+            (ticks > 0) & (blanks > by_chance) & (ticks + blanks == stop - start)
         )
-    return Labels(names, values, known, missing)
+        if len(ticked):
+            raise InputError(
+                f"In {table.files[start]}, the cells of {listed([names[at] for at in ticked])} "
+                "are ticked or blank, and never 0. If a blank means no, rather than unknown, add "
+                "--set dataset.blank_label_is_zero=true."
+            )
 
 
 def _has_zero(table: Cells, columns: list[int]) -> bool:
@@ -83,8 +97,22 @@ def read_tags(table: Cells, column: int, name: str, settings: DatasetSettings) -
     words, codes = table.distinct(column)
     words = [tidy(word) for word in words]
     unknown = unknown_words(words, table.missing, exact=False) - {""}
-    separator = _tag_separator(words, settings, name, table.notes)
-    tags = [[] if word in unknown else _split_tags(word, separator) for word in words]
+    empty = {word for word in words if word.lower() in _NO_TAGS} - unknown
+    if empty:
+        table.notes.append(f"In {quoted(name)}, {listed(sorted(empty))}: read as no tags.")
+    lists = ["" if word in unknown or word in empty else word for word in words]
+    separator = _tag_separator(lists, settings, name, table.notes)
+    tags = [_split_tags(word, separator) for word in lists]
+    if not settings.tag_separator and (joined := _joined_tags(set(chain.from_iterable(tags)))):
+        row = int(np.argmax(np.array([not joined.isdisjoint(own) for own in tags])[codes]))
+        example = next((word for word in lists if separator in word), None)
+        beside = f", but {quoted(example)} has another separator" if example else ""
+        raise InputError(
+            f"{table.place(row, name)}: {quoted(min(joined.intersection(tags[codes[row]])))} "
+            f"looks like several tags{beside}. Separate all tags by the same one of , ; and |. If "
+            "it is one tag, name the separator, as in --set dataset.tag_separator="
+            f"{next(key for key, mark in SEPARATORS.items() if mark == separator)}."
+        )
     usual = usual_spellings(Counter(chain.from_iterable(tags)), name, table.notes)
     names = tuple(sorted(set(usual.values()), key=natural_order))
     if not names:
@@ -120,6 +148,15 @@ def _tag_separator(words: list[str], settings: DatasetSettings, name: str, notes
             "which with --set dataset.tag_separator=comma or --set dataset.tag_separator=space."
         )
     return ","
+
+
+def _joined_tags(tags: set[str]) -> set[str]:
+    """Those such as `rock, pop`, with a part that is met elsewhere too. `AC/DC` has none."""
+    parts = {tag: set(_TAG_MARKS.split(tag.lower())) - {""} for tag in tags}
+    counts = Counter(chain.from_iterable(set(map(frozenset, parts.values()))))
+    return {
+        tag for tag, own in parts.items() if len(own) > 1 and any(counts[part] > 1 for part in own)
+    }
 
 
 def _split_tags(word: str, separator: str) -> list[str]:

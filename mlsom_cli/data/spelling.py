@@ -9,6 +9,7 @@ from mlsom_cli.config.dataset import DecimalMark
 
 LARGEST = 1e100  # beyond this a number stands for infinity, and its square would overflow
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+SYMBOLS = "%$€£¥"  # the units that `read_number` understands
 
 # Missing in any column. Among numbers more is, since "none" or "-" can be a category.
 UNKNOWN = frozenset(
@@ -35,6 +36,8 @@ _NUMBERS = {
     "point": re.compile(_NUMBER.replace("GROUP", ",").replace("MARK", ".")),
     "comma": re.compile(_NUMBER.replace("GROUP", ".").replace("MARK", ",")),
 }
+SYMBOL = re.compile(f"[{SYMBOLS}]")
+_WITH_UNIT = re.compile(r"([-+−]?[\d.,' ]*\d) ?(°? ?[^\W\d_]{1,12}(?:/[^\W\d_]{1,4})?[23]?|°)\.?")
 
 
 def read_number(word: str, decimal: DecimalMark | None) -> float:
@@ -62,6 +65,14 @@ def _formatted_number(word: str, decimal: DecimalMark) -> float:
     return -number if negative else number
 
 
+def split_unit(word: str) -> tuple[str, str]:
+    """`62.4 kg` as its number and its unit. Any other word stays whole, and has none."""
+    if symbol := SYMBOL.search(word):
+        return word, symbol[0] if is_number(word) else ""
+    parts = _WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", word.replace("º", "°")).strip())
+    return (parts[1], parts[2].replace(" ", "")) if parts and is_number(parts[1]) else (word, "")
+
+
 def is_number(word: str) -> bool:
     """With either decimal mark."""
     return not (math.isnan(read_number(word, "point")) and math.isnan(read_number(word, "comma")))
@@ -77,10 +88,19 @@ def find_decimal(cells: Iterable[str]) -> DecimalMark | None:
     lead = 0
     for cell in cells:
         if "," in cell or "." in cell:
-            lead += math.isnan(read_number(cell, "comma")) - math.isnan(read_number(cell, "point"))
+            word = split_unit(cell)[0]
+            lead += math.isnan(read_number(word, "comma")) - math.isnan(read_number(word, "point"))
             if abs(lead) > 20:
                 break
     return "point" if lead > 0 else "comma" if lead < 0 else None
+
+
+def needs_decimal(cell: str) -> bool:
+    """Whether it is one number with a decimal point, and another with a decimal comma."""
+    if "," not in cell and "." not in cell:
+        return False
+    word = split_unit(cell)[0]
+    return abs(read_number(word, "point") - read_number(word, "comma")) > 0
 
 
 def spell_number(number: float) -> str:

@@ -3,17 +3,21 @@
 import heapq
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.engines.arrays import Bools, Ints
+from mlsom_cli.engines.arrays import Bools, Floats, Ints
 from mlsom_cli.engines.seeds import generator
 from mlsom_cli.errors import InputError
 
 MAX_SPLIT_ROWS = 250_000_000  # rows × runs × folds: 1 GB of row numbers
 MAX_SPLITS = 100_000
+SIZE_TOLERANCE = 0.02  # of a part's size: coming nearer is not worth upsetting the strata
+MANY_GROUPS = 20  # more than this are moved at once
 
 
 @dataclass(frozen=True)
@@ -34,23 +38,33 @@ def make_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
         units = np.unique(dataset.groups[known], return_inverse=True)[1]
     sizes = np.bincount(units)
     _check_counts(dataset, settings, len(sizes))
+    strata = _strata(dataset, known, units, settings)
     splits = []
     for run in range(settings.runs):
         random = generator(settings.seed, run, "split")
-        parts = np.full(len(dataset.known), -1)
         if not settings.stratify:
-            parts[known] = _at_random(sizes, settings, random)[units]
-        elif dataset.labels is not None:
-            labels = np.zeros((len(sizes), dataset.labels.shape[1]), dtype=bool)
-            np.logical_or.at(labels, units, dataset.labels[known])
-            parts[known] = _by_labels(labels, settings, random)[units]
+            folds = _at_random(sizes, settings, random)
         else:
-            classes = np.zeros(len(sizes), dtype=np.intp)
-            if dataset.classes is not None:
-                classes[units] = dataset.classes[known]
-            parts[known] = _by_class(classes, settings, random)[units]
+            folds = (_by_labels if strata.ndim == 2 else _by_class)(strata, settings, random)
+        if sizes.max() > 1:
+            _even_out(folds, sizes, strata, settings, random)
+        parts = np.full(len(dataset.known), -1)
+        parts[known] = folds[units]
         splits += [_split(parts == fold, dataset.groups) for fold in range(settings.folds or 1)]
     return splits
+
+
+def _strata(dataset: Dataset, known: Ints, units: Ints, settings: SplitSettings) -> NDArray[Any]:
+    """What stratifying spreads evenly: (units, labels) of bools, or (units,) of classes."""
+    count = units.max() + 1
+    if settings.stratify and dataset.labels is not None:
+        labels = np.zeros((count, dataset.labels.shape[1]), dtype=bool)
+        np.logical_or.at(labels, units, dataset.labels[known])
+        return labels
+    classes = np.zeros(count, dtype=np.intp)
+    if settings.stratify and dataset.classes is not None:
+        classes[units] = dataset.classes[known]
+    return classes
 
 
 def _split(test: Bools, groups: Ints | None) -> Split:
@@ -116,9 +130,7 @@ def _by_labels(labels: Bools, settings: SplitSettings, random: np.random.Generat
     """Iterative stratification (Sechidis, Tsoumakas and Vlahavas, 2011)."""
     from iterstrat.ml_stratifiers import IterativeStratification  # loads scikit-learn
 
-    shares = np.array([settings.test_size, 1 - settings.test_size])
-    if settings.folds:
-        shares = np.full(settings.folds, 1 / settings.folds)
+    shares = _shares(settings)
     order = random.permutation(len(labels))
     folds = np.empty(len(labels), dtype=np.intp)
     folds[order] = IterativeStratification(labels[order], shares, random)
@@ -127,6 +139,63 @@ def _by_labels(labels: Bools, settings: SplitSettings, random: np.random.Generat
             "There are too few rows to stratify: a part came out empty. Set split.stratify=false."
         )
     return folds
+
+
+def _even_out(
+    folds: Ints,
+    sizes: Ints,
+    strata: NDArray[Any],
+    settings: SplitSettings,
+    random: np.random.Generator,
+) -> None:
+    """Swap and move groups, in place, while that brings the parts nearer their share of rows."""
+    wanted = _shares(settings) * sizes.sum()
+    # Groups of different strata get keys so far apart that swapping them never seems to help.
+    kinds = np.unique(strata, axis=0, return_inverse=True)[1].ravel()
+    alike = sizes + 4 * sizes.sum() * (kinds + 1)
+    order = random.permutation(len(sizes))
+    while True:
+        excess = np.bincount(folds, sizes, len(wanted)) - wanted
+        if (np.abs(excess) <= SIZE_TOLERANCE * wanted).all():
+            return
+        taker, givers = int(excess.argmin()), np.argsort(-excess, kind="stable").tolist()
+        gaps = excess - excess[taker]
+        small = order[(folds[order] == givers[0]) & (sizes[order] <= gaps.max() / MANY_GROUPS)]
+        small = small[np.cumsum(sizes[small]) <= gaps.max() / 2]
+        if len(small) > MANY_GROUPS:
+            folds[small[1:]] = taker  # all but one, so that no part is left empty
+        elif not any(
+            _exchange(folds, order, keys, giver, taker, gaps[giver])
+            for keys in (alike, sizes)
+            for giver in givers
+        ):
+            return
+
+
+def _exchange(folds: Ints, order: Ints, keys: Ints, giver: int, taker: int, gap: float) -> bool:
+    """Pass the group, perhaps for one in return, that best halves `gap`. False if none helps."""
+    if gap <= 1:
+        return False
+    given, taken = order[folds[order] == giver], order[folds[order] == taker]
+    taken = taken[np.argsort(keys[taken], kind="stable")]
+    returned = np.append(0, keys[taken])  # first comes nothing in return
+    above = np.searchsorted(returned, keys[given] - gap / 2)
+    least = 0 if len(given) > 1 else 1  # no part may be left empty
+    partners = np.stack([above - 1, above], axis=1).clip(least, len(taken))
+    misses = np.abs(keys[given, None] - returned[partners] - gap / 2)
+    best, side = np.unravel_index(misses.argmin(), misses.shape)
+    if misses[best, side] > gap / 2 - 0.01:  # a margin for rounding, so that no tie is a gain
+        return False
+    folds[given[best]] = taker
+    if partner := partners[best, side]:
+        folds[taken[partner - 1]] = giver
+    return True
+
+
+def _shares(settings: SplitSettings) -> Floats:
+    if settings.folds:
+        return np.full(settings.folds, 1 / settings.folds)
+    return np.array([settings.test_size, 1 - settings.test_size])
 
 
 def _test_count(rows: int, settings: SplitSettings) -> int:

@@ -39,6 +39,7 @@ def read_table(parts: Sequence[Part], text: frozenset[int], missing: tuple[str, 
     expected = sum(part.source.rows for part in parts)
     check_size(expected, width, what, _REMEDY)
     table = Cells(np.empty((expected, width)), [], np.empty(0), np.empty(0, int), missing=missing)
+    table.decimal = parts[0].source.decimal
     numbers, lines, rows = [], [], 0
     for part in parts:
         table.files[rows] = part.source.path

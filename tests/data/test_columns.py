@@ -204,11 +204,59 @@ def test_an_ambiguous_date_needs_a_setting(load):
 def test_a_test_file_is_matched_by_name(load, write):
     test = write("A;Kind;X\nyes;w;2,5\n?;u;7\n", "test.csv")
     dataset = load("id,x,kind,a\n1,1.5,u,0\n2,4,v,1\n3,2,u,1\n", labels="a", test=test)
-    assert dataset.test_rows == 2 and dataset.features[1].categories == ("u", "v", "w")
-    assert dataset.values[3:].tolist() == [[2.5, 2], [7, 0]]
+    assert dataset.test_rows == 2 and dataset.features[1].categories == ("u", "v")
+    np.testing.assert_array_equal(dataset.values[3:], [[2.5, np.nan], [7, 0]])
+    assert "test.csv: Categories that the training rows did not have" in dataset.notes[-2]
     assert dataset.known.tolist() == [True] * 4 + [False]
     with pytest.raises(InputError, match="lacks the column 'a'"):
         load("x,a\n1.5,0\n4,1\n", labels="a", test=write("x,b\n2,1\n", "test.csv"))
+
+
+def test_a_test_file_has_no_say_in_what_a_column_is(load, write):
+    content = table(x=X, kids=[0, 1, 2, 3] * 10, a=BITS)
+    test = write(table(x=X[:30], kids=["some"] * 10 + [1] * 20, a=BITS[:30]), "test.csv")
+    dataset = load(content, labels="a", test=test)
+    assert dataset.features == load(content, labels="a").features
+    assert np.isnan(dataset.values[40:, 1]).tolist() == [True] * 10 + [False] * 20
+    assert "'some' in test.csv, line 2, column 'kids'" in " ".join(dataset.notes)
+    write(table(x=X, kids=["some"] * 40, a=BITS), "test.csv")
+    with pytest.raises(InputError, match=r"test.csv, line 2, column 'kids': the column held"):
+        load(content, labels="a", test=test)
+
+
+def test_a_row_without_a_group_is_refused(load):
+    with pytest.raises(InputError, match=r"line 3, column 'who'.*20 such rows.*merged"):
+        load(table(who=["ann", "", "bob", ""] * 10, x=X, a=BITS), labels="a", group="who")
+
+
+def test_each_label_of_each_file_is_checked_for_ticks(load, write):
+    ticked, clean = table(x=X, a=["x", ""] * 20, b=BITS), table(x=X, a=BITS, b=BITS)
+    with pytest.raises(InputError, match=r"table.csv, the cells of 'a' are ticked"):
+        load(ticked, labels="a,b")
+    with pytest.raises(InputError, match=r"test.csv, the cells of 'a' are ticked"):
+        load(clean, labels="a,b", test=write(ticked, "test.csv"))
+
+
+def test_no_target_is_named_as_what_hides_the_labels(load):
+    with pytest.raises(InputError, match=r"dataset.no_target sets the labels aside"):
+        load(table(x=X, a=BITS), job="labels", labels="a", no_target=True)
+
+
+@pytest.mark.parametrize("other", ['"rock, jazz"', "rock/jazz", "rock|jazz"])
+def test_mixed_tag_separators_are_refused(other, load, write):
+    content = table(x=X[:4], t=["pop;rock", "pop;jazz", other, "pop"])
+    with pytest.raises(InputError, match=r"line 4, column 't'.*several tags.*=semicolon"):
+        load(content, labels="tags:t")
+    assert len(load(content, labels="tags:t", tag_separator="semicolon").label_names) == 4
+    test = write(table(x=X[:2], t=["pop", other]), "test.csv")
+    with pytest.raises(InputError, match=r"test.csv, line 3, column 't'"):
+        load(table(x=X[:2], t=["pop;rock", "pop;jazz"]), labels="tags:t", test=test)
+
+
+def test_a_tag_may_hold_a_mark_and_none_is_no_tag(load):
+    dataset = load(table(x=X[:4], t=["AC/DC;pop", '"Earth, Wind"', "-", "None"]), labels="tags:t")
+    assert dataset.label_names == ("AC/DC", "Earth, Wind", "pop")
+    assert dataset.known.all() and not dataset.labels[2:].any() and "no tags" in dataset.notes[0]
 
 
 def test_a_group_may_not_lie_in_both_files(load, write):

@@ -123,6 +123,12 @@ def test_a_broken_or_ambiguous_file_gets_its_cause(content, message, load, parse
         load(content)
 
 
+def test_one_column_with_decimal_commas_is_one_column(load):
+    assert load("x\n1,5\n4\n-2,25\n7,5\n").values.tolist() == [[1.5], [4], [-2.25], [7.5]]
+    assert load("1,5\n4,25\n", decimal="comma").values.tolist() == [[1.5], [4.25]]
+    assert load("x,y\n1,5\n4,25\n").values.tolist() == [[1, 5], [4, 25]]
+
+
 def test_settings_settle_what_is_ambiguous(load):
     assert load('a,b\n"1,234",7\n"2,345",9\n', decimal="point").values[0, 0] == 1234
     assert load('a,b\n"1,234",7\n"2,345",9\n', decimal="comma").values[0, 0] == 1.234

@@ -14,7 +14,7 @@ FEATURES = (
     Feature("sex", ("f", "m")),
     Feature("k"),
 )
-VALUES = np.array([[2, 0, 0, 5], [4, 2, 1, 5], [10, 2, 1, 5], [np.nan, 2, 1, 5]])
+VALUES = np.array([[2, 0, 0, 5], [4, 1, 1, 5], [10, 2, 1, 5], [np.nan, 2, 1, 5]])
 
 
 def test_the_encoding_worked_by_hand():
@@ -22,14 +22,28 @@ def test_the_encoding_worked_by_hand():
     assert encoding.names == ("x", "kind=a", "kind=b", "kind=c", "sex=m", "k")
     assert encoding.sources.tolist() == [0, 1, 1, 1, 2, 3]
     new = np.array([[18, 0, 0, 9], [np.nan] * 4])
-    assert encoding.apply(new).tolist() == [[2, 1, 0, 0, 0, 0], [0.25, 0.25, 0, 0.75, 0.75, 0]]
+    assert encoding.apply(new).tolist() == [[2, 1, 0, 0, 0, 0], [0.25, 0.25, 0.25, 0.5, 0.75, 0]]
 
 
 def test_the_other_scales():
     standard = fit_encoding(FEATURES, VALUES, "standard").apply(VALUES)
     np.testing.assert_allclose(standard.mean(axis=0), 0, atol=1e-15)
-    np.testing.assert_allclose(standard.std(axis=0), [1, 1, 0, 1, 1, 0])
+    np.testing.assert_allclose(standard.std(axis=0), [1, 1, 1, 1, 1, 0])
     assert fit_encoding(FEATURES, VALUES, "none").apply(VALUES)[3].tolist() == [4, 0, 0, 1, 1, 5]
+
+
+@pytest.mark.parametrize("scale", ["minmax", "standard", "none"])
+@pytest.mark.parametrize("known", ["", "b", "bd", "bdf"])
+@pytest.mark.parametrize("new", "acz")
+def test_a_category_of_the_test_rows_alone_is_missing(new, known, scale):
+    categories = tuple(sorted(known + new))
+    codes = [categories.index(each) for each in known + known[:1]]
+    values = np.array([*codes, np.nan, categories.index(new)])[:, None]
+    fitted = fit_encoding([Feature("k", categories)], values, scale, np.arange(len(codes) + 1))
+    alone = np.array([*map(known.index, known + known[:1]), np.nan, np.nan])[:, None]
+    expected = fit_encoding([Feature("k", tuple(known))], alone[:-1], scale)
+    np.testing.assert_array_equal(fitted.apply(values), expected.apply(alone))
+    assert values[-1] == categories.index(new) and (fitted.names == expected.names or not known)
 
 
 def test_only_the_selected_rows_are_fitted_and_none_is_changed(monkeypatch):
@@ -55,4 +69,4 @@ def test_the_result_is_always_finite_even_squared(values, scale):
 def test_too_many_categories_are_refused_before_they_are_encoded():
     postcode = Feature("postcode", tuple(map(str, range(30_000))))
     with pytest.raises(InputError, match="Leave out 'postcode'"):
-        fit_encoding([postcode], np.zeros((100_000, 1)), "minmax")
+        fit_encoding([postcode], np.arange(100_000.0)[:, None] % 30_000, "minmax")

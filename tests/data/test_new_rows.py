@@ -59,3 +59,47 @@ def test_positions_are_never_guessed(load, read_new):
         assert read_new(row, trained)[0].tolist() == [[7.5, 3]]
     with pytest.raises(InputError, match=r"5 columns.*2 or 3 or 4"):
         read_new("9,1,7.5,3,9", trained)
+
+
+@pytest.mark.parametrize("first", ["X1,,,north", "X1,,,west", "X1,unknown,,north"])
+def test_a_first_row_without_numbers_is_no_row_of_units(first, load, read_new):
+    header, rows = "code,x,y,side\n", "007,1.5,2,north\n012,4,9,south\n031,2,1,north\n"
+    values, _, notes = read_new(f"{header}{first}\n{rows}", load(header + rows, ignore=("code",)))
+    assert len(values) == 4 and "Skipped" not in notes
+
+
+@pytest.mark.parametrize("blank", [",,,\n", "\n"])
+@pytest.mark.parametrize("before", [0, 1, 70])
+def test_dropped_blank_rows_are_counted_and_placed(before, blank, trained, read_new, parser):
+    header, row = "code,x,live,kind\n", "k1,1.5,no,pop\n"
+    values, _, notes = read_new(header + row * before + (blank + row * 40) * 2 + blank, trained)
+    assert len(values) == before + 80
+    assert "Dropped 2 rows" in notes and f"the first at line {before + 2}." in notes
+    assert not read_new(header + '"k\n1",1.5,no,pop\n' * 80, trained)[2]
+
+
+@pytest.mark.parametrize(
+    ("training", "settings"),
+    [("n;x\n5;8.550\n2;679\n", {"decimal": "comma"}), ("n;x\n5;8.550,5\n2;679\n", {})],
+)
+def test_the_decimal_mark_is_remembered(training, settings, load, read_new, write):
+    trained = load(training, **settings)
+    for separator in ";\t":
+        values, _, notes = read_new("n;x\n1;6.520\n".replace(";", separator), trained)
+        assert values.tolist() == [[1, 6520]] and "decimal comma, as the training file" in notes
+    values, _, notes = read_new("n;x\n0.5;6.520\n", trained)
+    assert values.tolist() == [[0.5, 6.52]] and not notes
+    test = write("n;x\n1;6.520\n", "test.csv")
+    assert load(training, test=test, **settings).values[-1, 1] == 6520
+
+
+@pytest.mark.parametrize(("day", "settings"), [("01/13", {}), ("01/03", {"day_first": False})])
+def test_the_order_of_day_and_month_is_remembered(day, settings, load, read_new, parser):
+    trained = load("x,day\n" + f"1.5,{day}/1970\n4,01/02/1970\n" * 5, **settings)
+    doubtful, own = "1,01/02/1970\n" * 99, "1,13/01/1970\n"
+    values, _, notes = read_new("x,day\n" + doubtful, trained)
+    assert values[0, 1] == 25570 and "as in the training file" in notes
+    values, _, notes = read_new("x,day\n" + own + doubtful, trained)
+    assert set(values[1:, 1]) == {25600} and not notes
+    with pytest.raises(InputError, match="another order"):  # too late for the chunks before it
+        read_new("x,day\n" + doubtful + own, trained)

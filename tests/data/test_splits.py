@@ -46,6 +46,16 @@ def test_splits_divide_the_rows_and_follow_the_seed(kind, stratify, folds):
     assert tests[0] == scored(dataset, **settings | {"runs": 1})[0]
 
 
+@pytest.mark.parametrize("kind", ["labels", "classes"])
+@pytest.mark.parametrize("stratify", [False, True])
+@pytest.mark.parametrize("groups", [ROWS // 5, ROWS], ids=["few", "many"])
+def test_uneven_groups_come_as_near_the_share_as_they_can(groups, stratify, kind):
+    dataset = replace(KINDS[kind], groups=np.where(ROWS < 60, 0, groups))
+    tests = scored(dataset, stratify=stratify)
+    assert {len(test) for test in tests} == {30} and len(set(map(tuple, tests))) > 1
+    assert sorted(map(len, scored(dataset, stratify=stratify, runs=1, folds=3))) == [20, 20, 60]
+
+
 def test_a_group_with_an_unknown_row_stays_on_one_side():
     dataset = replace(BARE, groups=ROWS % 10)
     for split in make_splits(dataset, SplitSettings()):

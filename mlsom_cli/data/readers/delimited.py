@@ -1,7 +1,6 @@
 """CSV and its kin: any separator, with or without a header."""
 
 import csv
-import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -18,10 +17,18 @@ from mlsom_cli.data.readers.layout import (
     find_layout,
     footer_length,
     skipped_note,
+    trained_decimal_note,
 )
 from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
 from mlsom_cli.data.readers.text import Block, TextFile
-from mlsom_cli.data.spelling import SEPARATORS, find_decimal, is_number, read_number
+from mlsom_cli.data.spelling import (
+    SEPARATORS,
+    find_decimal,
+    is_number,
+    is_word,
+    needs_decimal,
+    split_unit,
+)
 from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
 
@@ -29,7 +36,12 @@ HEAD_CHARACTERS = 1 << 18
 _EXCEL_HINT = re.compile(r'"?sep=([,;|\t])"?[,;\s]*')
 
 
-def open_delimited(file: TextFile, settings: DatasetSettings, expected: Collection[str]) -> Source:
+def open_delimited(
+    file: TextFile,
+    settings: DatasetSettings,
+    expected: Collection[str],
+    trained: DecimalMark | None,
+) -> Source:
     first_line = (settings.skip_lines or 0) + 1
 
     def lines() -> Iterator[str]:
@@ -39,14 +51,18 @@ def open_delimited(file: TextFile, settings: DatasetSettings, expected: Collecti
     if opening and (hint := _EXCEL_HINT.fullmatch(opening[0])):
         separator, first_line = hint[1], first_line + 1
     else:
-        separator = _find_separator(opening)
+        separator = "\t" if _is_one_column(opening, settings) else _find_separator(opening)
     separator = SEPARATORS[settings.separator] if settings.separator else separator
     rows = split_rows(lines(), first_line, separator, file.path)
     head = list(islice(rows, len(opening)))
     if separator == " " and head and head[0].cells[0] == "#":  # a header as NumPy writes it
         head[0].cells[:] = head[0].cells[1:] or ["#"]
     layout = find_layout(head, file.path, settings, expected)
-    decimal = settings.decimal or _decimal(layout.body, separator, file.path)
+    sample = [cell for row in layout.body for cell in row.cells]
+    own = settings.decimal or _decimal(sample, separator)
+    decimal = own or trained
+    if decimal is None and separator == ";":
+        _check_points(layout.body, file.path)
 
     def read(text: frozenset[int]) -> Iterator[Cells]:
         form = RowFormat(file.path, layout.width, layout.with_margin(text), decimal)
@@ -66,7 +82,9 @@ def open_delimited(file: TextFile, settings: DatasetSettings, expected: Collecti
         read,
         layout.text,
         named=layout.named,
-        notes=layout.notes,
+        notes=(*layout.notes, *trained_decimal_note(sample, None if own else trained, file.path)),
+        decimal=decimal,
+        first_line=layout.first_line,
     )
 
 
@@ -102,6 +120,14 @@ def _until_large(lines: Iterable[str]) -> Iterator[str]:
         yield line
 
 
+def _is_one_column(lines: list[str], settings: DatasetSettings) -> bool:
+    """Numbers such as 1,5 below a single name, or where the comma is said to mark decimals."""
+    if not any("," in line for line in lines) or any(mark in lines[0] for mark in "\t;|"):
+        return False
+    single = "," not in lines[0] or settings.decimal == "comma"
+    return single and not any(is_word(split_unit(line)[0]) for line in lines[1:])
+
+
 def _find_separator(lines: list[str]) -> str:
     """The one that gives rows of one length, and the most numbers: 1,5;2,5 is two cells."""
     present = [mark for mark in "\t;,|" if 2 * sum(mark in line for line in lines) > len(lines)]
@@ -124,21 +150,22 @@ def _merit(lines: list[str], separator: str) -> tuple[bool, float, float]:
     return regular > 0.5, regular * sum(map(is_number, cells)) / max(len(cells), 1), regular
 
 
-def _decimal(body: list[Row], separator: str, path: Path) -> DecimalMark | None:
-    sample = [cell for row in body for cell in row.cells]
+def _decimal(sample: list[str], separator: str) -> DecimalMark | None:
     # Between commas, "1,3" is more often a list than a number, so the other cells speak first.
     decimal = find_decimal(cell for cell in sample if separator == "," and "," not in cell)
-    decimal = decimal or find_decimal(sample)
-    if decimal is None and separator == ";":  # where semicolons are used, 1.234 may be 1234
-        for line, cells in body:
-            for cell in cells:
-                if "." in cell and not math.isnan(read_number(cell, "comma")):
-                    raise InputError(
-                        f"{path}, line {line}: the point in {quoted(cell)} could mark decimals or "
-                        "thousands. Name the decimal mark with --set dataset.decimal=point or "
-                        "--set dataset.decimal=comma."
-                    )
-    return decimal
+    return decimal or find_decimal(sample)
+
+
+def _check_points(body: list[Row], path: Path) -> None:
+    """Where semicolons are used, 1.234 may be 1234."""
+    for line, cells in body:
+        for cell in cells:
+            if "." in cell and needs_decimal(cell):
+                raise InputError(
+                    f"{path}, line {line}: the point in {quoted(cell)} could mark decimals or "
+                    "thousands. Name the decimal mark with --set dataset.decimal=point or "
+                    "--set dataset.decimal=comma."
+                )
 
 
 def _without_footer(block: Block, separator: str, layout: Layout) -> tuple[Block, list[str]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from mlsom_cli.config.dataset import DatasetSettings
+from mlsom_cli.config.dataset import DatasetSettings, DecimalMark
 from mlsom_cli.data.cells import Source
 from mlsom_cli.data.readers.arff import open_arff
 from mlsom_cli.data.readers.delimited import open_delimited
@@ -22,13 +22,18 @@ _OTHER_FORMATS = {
 }
 
 
-def open_source(path: Path, settings: DatasetSettings, expected: Collection[str] = ()) -> Source:
-    """`expected` are column names that help to tell a header from data."""
+def open_source(
+    path: Path,
+    settings: DatasetSettings,
+    expected: Collection[str] = (),
+    trained: DecimalMark | None = None,
+) -> Source:
+    """The training file's names help to tell a header from data, and its mark settles 1,234."""
     try:
         _check_file(path)
         with path.open("rb") as raw:
             if raw.read(4) == b"PK\x03\x04":
-                return open_workbook(path, settings, expected)
+                return open_workbook(path, settings, expected, trained)
         file = survey(path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
@@ -41,7 +46,7 @@ def open_source(path: Path, settings: DatasetSettings, expected: Collection[str]
         return replace(source, labels=str(xml)) if xml and not source.labels else source
     if is_libsvm(opening) and not settings.separator:
         return open_libsvm(file)
-    return open_delimited(file, settings, expected)
+    return open_delimited(file, settings, expected, trained)
 
 
 def _check_file(path: Path) -> None:

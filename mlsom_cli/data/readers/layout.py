@@ -3,19 +3,20 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from mlsom_cli.config.dataset import DatasetSettings
+from mlsom_cli.config.dataset import DatasetSettings, DecimalMark
 from mlsom_cli.data.cells import WORD, Cells
 from mlsom_cli.data.columns import unique_names
+from mlsom_cli.data.identifiers import named_as_id
 from mlsom_cli.data.limits import check_size
 from mlsom_cli.data.readers.rows import Row
-from mlsom_cli.data.spelling import is_number, is_word, name_key, read_number, tidy
+from mlsom_cli.data.spelling import is_number, is_word, name_key, needs_decimal, read_number, tidy
 from mlsom_cli.data.wording import counted, quoted
 from mlsom_cli.errors import InputError
 
@@ -32,6 +33,7 @@ class Layout:
     names: tuple[str, ...]
     named: bool
     body: list[Row]  # the first rows of data
+    first_line: int  # below the header, where a blank row may precede them
     width: int  # with the margins
     margin: int  # empty columns to the left of the table
     text: frozenset[int]  # counted without the margin
@@ -87,7 +89,7 @@ def find_layout(
     if not named:
         data = (at for at in range(top) if _looks_like_data(head[at].cells, width, numeric))
         top = start = next(data, top)
-    elif start < len(head) - 1 and _is_caption(head[start].cells, numeric):
+    elif start < len(head) - 1 and _is_caption(head[top:], numeric):
         names = [name for name in head[top].cells if name.strip()]
         top += len(set(names)) < len(names)  # names of groups above, rather than units below
         start += 1
@@ -102,10 +104,15 @@ def find_layout(
     notes = [skipped_note(skipped, "above the data")] if skipped else []
     if not named:
         notes.append(f"{path.name} has no header, so its columns are column1, column2 and so on.")
-    return _trimmed(header, head[start:], width, notes)
+    first_line = head[start].line
+    if named:
+        first_line = head[start - 1].line + "".join(head[start - 1].cells).count("\n") + 1
+    return _trimmed(header, head[start:], first_line, width, notes)
 
 
-def _trimmed(header: list[str], body: list[Row], width: int, notes: list[str]) -> Layout:
+def _trimmed(
+    header: list[str], body: list[Row], first_line: int, width: int, notes: list[str]
+) -> Layout:
     """The layout without the columns at either side that have neither a name nor a value."""
     rows = [(row + [""] * width)[:width] for row in (header, *(row.cells for row in body))]
     columns = list(zip(*rows, strict=True))
@@ -113,7 +120,7 @@ def _trimmed(header: list[str], body: list[Row], width: int, notes: list[str]) -
     columns = columns[used[0] : used[-1] + 1]
     names = unique_names([tidy(column[0]) for column in columns], notes)
     text = frozenset(at for at, column in enumerate(columns) if _is_text(column[1:]))
-    return Layout(names, bool(header), body, width, used[0], text, tuple(notes))
+    return Layout(names, bool(header), body, first_line, width, used[0], text, tuple(notes))
 
 
 def _is_text(column: Sequence[str]) -> bool:
@@ -214,12 +221,19 @@ def _looks_like_data(cells: list[str], width: int, numeric: list[int]) -> bool:
     return len(cells) == width and bool(numeric) and not any(is_word(cells[at]) for at in numeric)
 
 
-def _is_caption(cells: list[str], numeric: list[int]) -> bool:
-    """A second row of the header: units, or dashes for none, where the data has numbers."""
-    above = [cells[at] for at in numeric if at < len(cells)]
-    if len(above) < 2 or any(map(is_number, above)):
+def _is_caption(rows: list[Row], numeric: list[int]) -> bool:
+    """Whether the second row is part of the header: units or dashes where the data has numbers."""
+    header, cells, *below = (row.cells for row in rows)
+    above = {at: cells[at] for at in numeric if at < len(cells)}
+    if len(above) < 2 or any(map(is_number, above.values())):
         return False
-    return any(map(is_word, above)) or not "".join(cells).strip("-–— ")
+    if not "".join(cells).strip("-–— "):
+        return True
+    # A row of data may lack all its numbers too. It then has an id, or categories that come again.
+    ids = {0, *(at for at, name in enumerate(header) if named_as_id(name))}
+    words = {at for at, cell in enumerate(cells) if is_word(cell)}
+    again = (row[at] == cells[at] for row in below if row != cells for at in words if at < len(row))
+    return bool(words.intersection(above) - ids) and not any(again)
 
 
 def footer_length(tail: list[Row], layout: Layout) -> int:
@@ -243,6 +257,17 @@ def _is_footer(row: Row, tail: list[Row], layout: Layout) -> bool:
     others = [cell for column, cell in filled.items() if column != at]
     repeated = any(sum(first in its for _, its in rows) > 1 for rows in (layout.body, tail))
     return not repeated and not any(map(is_word, others))
+
+
+def trained_decimal_note(cells: Iterable[str], mark: DecimalMark | None, path: Path) -> list[str]:
+    """For a file that shows no decimal mark of its own, and so takes the training file's."""
+    doubtful = next(filter(needs_decimal, cells), None) if mark else None
+    if doubtful is None:
+        return []
+    return [
+        f"{quoted(doubtful)} in {path.name} is read with a decimal {mark}, as the training file "
+        "was. --set dataset.decimal changes that."
+    ]
 
 
 def skipped_note(rows: list[Row], where: str) -> str:

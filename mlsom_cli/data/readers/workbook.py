@@ -18,6 +18,7 @@ from mlsom_cli.data.readers.layout import (
     find_layout,
     footer_length,
     skipped_note,
+    trained_decimal_note,
 )
 from mlsom_cli.data.readers.rows import Row, RowFormat, gather
 from mlsom_cli.data.readers.text import check_unzipped
@@ -33,7 +34,9 @@ MAX_SHEET_ROWS = 1 << 20  # Excel's own
 RawRow = tuple[int, tuple[Any, ...]]
 
 
-def open_workbook(path: Path, settings: DatasetSettings, expected: Collection[str]) -> Source:
+def open_workbook(
+    path: Path, settings: DatasetSettings, expected: Collection[str], trained: DecimalMark | None
+) -> Source:
     first_line = (settings.skip_lines or 0) + 1
     with _opened(path) as book:
         heads = {
@@ -42,8 +45,9 @@ def open_workbook(path: Path, settings: DatasetSettings, expected: Collection[st
             if sheet.sheet_state == "visible" or sheet.title == settings.sheet
         }
     title = _choose_sheet(heads, path, settings.sheet)
-    typed = (cell for _, row in heads[title] for cell in row if isinstance(cell, str))
-    decimal = settings.decimal or find_decimal(typed)
+    typed = [cell for _, row in heads[title] for cell in row if isinstance(cell, str)]
+    own = settings.decimal or find_decimal(typed)
+    decimal = own or trained
     width = max((len(row) for _, row in heads[title]), default=0)
     head = [_spelled(row, width, decimal) for row in heads[title]]
     layout = find_layout(head, path, settings, expected)
@@ -64,9 +68,19 @@ def open_workbook(path: Path, settings: DatasetSettings, expected: Collection[st
         yield layout.table_cells(cells, path)
 
     chosen = [f"Read the sheet {quoted(title)}."] if len(heads) > 1 else []
-    notes = (*chosen, *layout.notes)
+    notes = (*chosen, *layout.notes, *trained_decimal_note(typed, None if own else trained, path))
     # The size that a sheet states for itself is often wrong, so its rows are not known.
-    return Source(path, layout.names, 0, read, layout.text, named=layout.named, notes=notes)
+    return Source(
+        path,
+        layout.names,
+        0,
+        read,
+        layout.text,
+        named=layout.named,
+        notes=notes,
+        decimal=decimal,
+        first_line=layout.first_line,
+    )
 
 
 @contextmanager
@@ -158,4 +172,4 @@ def _spell(cell: object, decimal: DecimalMark | None) -> str:
         return spell_number(cell).replace(".", "," if decimal == "comma" else ".")
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if cell is None else str(cell)
+    return "" if cell is None else str(cell).replace("\n", " ")  # a sheet's row is one line
