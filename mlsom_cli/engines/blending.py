@@ -102,7 +102,7 @@ def _calibrate(terms: Floats, truth: Bools) -> Floats:
         right = weighted @ logits + terms @ (truth - chances) + CALIBRATION_PENALTY * default
         step = _solve_nonnegative(system, right, 2) - coefficients
         longest = np.abs(step).max()
-        coefficients = coefficients + step / max(1, longest / 2)  # a long step may overshoot
+        coefficients = coefficients + step / max(1, float(longest) / 2)  # a long step may overshoot
         if longest < 1e-2:
             break
     return coefficients

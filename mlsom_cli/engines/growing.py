@@ -42,7 +42,9 @@ def fit_growing(
     """Grow a map from 2×2, and keep the stage whose leave-one-out votes are best."""
     width = training.features.shape[1]
     table = np.hstack([training.features, label_guide(training, generator)])
-    most = min(MOST_NEURONS, training.known.sum() // ROWS_PER_NEURON, MAX_WEIGHTS // (2 * width))
+    most = min(
+        MOST_NEURONS, int(training.known.sum()) // ROWS_PER_NEURON, MAX_WEIGHTS // (2 * width)
+    )
     stages, merits = [], []
     for grown in grow(table, som, most, generator):
         stages.append(fit_voting(Map(grown.grid, grown.weights[:, :width]), training, classifier))
@@ -61,7 +63,7 @@ def label_guide(training: TrainingRows, generator: np.random.Generator) -> Float
     They are scaled by how well the estimate does on held-out rows, so one that is noise fades.
     """
     sample = generator.permutation(np.flatnonzero(training.known))[:SAMPLE_ROWS]
-    features, labels = training.features[sample], training.labels[sample]
+    features, labels = training.features[sample], training.labels[sample].astype(float)
     features, labels = features - features.mean(axis=0), labels - labels.mean(axis=0)
     held = len(sample) // 4
     slopes = fit_trend(features[held:], labels[held:], features[:held], labels[:held])

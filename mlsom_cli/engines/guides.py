@@ -52,7 +52,7 @@ def fit_trend(table: Floats, targets: Floats, held_table: Floats, held_targets: 
         steepest = freedom * residual
         last_size, size = size, _dots(residual, steepest)
         direction = steepest + size / (last_size + TINY) * direction
-    return best
+    return np.asarray(best)
 
 
 def principal_axes(table: Floats, count: int, generator: np.random.Generator) -> Floats:

@@ -5,10 +5,14 @@ predicted, and 0 where only one side is empty. A label that no row has is anothe
 as 0 in the macro F1, as in scikit-learn. Otherwise never predicting rare labels would score well.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mlsom_cli.config.classifier import Measure
 from mlsom_cli.engines.arrays import Bools, Floats, Ints
+
+Counts = Ints | np.integer[Any]
 
 
 def measure(truth: Bools, predicted: Bools) -> dict[str, float]:
@@ -37,13 +41,13 @@ def row_f1(truth: Bools, predicted: Bools) -> Floats:
     return f1_from_counts(*_counts(truth, predicted, axis=1))
 
 
-def f1_from_counts(hits: Ints, true: Ints, chosen: Ints) -> Floats:
+def f1_from_counts(hits: Counts, true: Counts, chosen: Counts) -> Floats:
     """F1 from the sizes of the intersection, the true set and the predicted set."""
     total = true + chosen
     return np.where(total == 0, 1.0, 2 * hits / np.maximum(total, 1))
 
 
-def label_f1(hits: Ints, true: Ints, chosen: Ints) -> Floats:
+def label_f1(hits: Counts, true: Counts, chosen: Counts) -> Floats:
     return np.asarray(2 * hits / np.maximum(true + chosen, 1))
 
 

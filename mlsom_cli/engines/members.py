@@ -141,7 +141,7 @@ def _factors(points: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 def _distances(points: Floats, weights: Floats) -> Floats:
     rows, neurons = _factors(points, weights)
-    return rows @ neurons
+    return np.asarray(rows @ neurons)
 
 
 def _activity(distances: Floats, width: float) -> Floats:

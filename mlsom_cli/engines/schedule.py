@@ -82,7 +82,8 @@ def _rings(grid: Grid, radius: float) -> tuple[Floats, Callable[[Ints], Ints]]:
     rings, ring_at = np.unique(np.minimum(squared, out_of_reach), return_inverse=True)
 
     def by_offset(winners: Ints) -> Ints:
-        return ring_at.take(np.subtract.outer(address + len(squared) // 2, address[winners]))
+        offsets: Ints = np.subtract.outer(address + len(squared) // 2, address[winners])
+        return ring_at.take(offsets)
 
     if grid.size > PAIR_TABLE_NEURONS:
         return rings, by_offset

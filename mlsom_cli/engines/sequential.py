@@ -114,7 +114,8 @@ def _settle(to_start: Floats, between: Floats, pulls: Pulls, table: Floats) -> F
     while winners.tobytes() != guess.tobytes():  # the quickest comparison of small arrays
         if len(unsettled) > 1:
             wrong = (winners != guess).any(axis=1).nonzero()[0]
-            unsettled, between, winners = (a.take(wrong, 0) for a in (unsettled, between, winners))
+            unsettled, winners = unsettled.take(wrong), winners.take(wrong, 0)
+            between = between.take(wrong, 0)
             to_start, origins = to_start.take(wrong, 1), origins.take(wrong, 1)
         guess, growth = winners, pulls.growth(table, winners, origins)
         shares[:, unsettled], winners = _replay(to_start, between, growth)

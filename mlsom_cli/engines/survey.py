@@ -81,7 +81,7 @@ def _place_landmarks(rows: Floats) -> tuple[Floats, Ints, Ints]:
     landmarks = rows[np.arange(count) * len(rows) // count]
     for _ in range(2):
         sizes = np.bincount(find_winners(rows, landmarks), minlength=len(landmarks))
-        landmarks = landmarks[sizes >= min(FEWEST_ROWS, sizes.max())]
+        landmarks = landmarks[sizes >= min(FEWEST_ROWS, int(sizes.max()))]
         homes = find_winners(rows, landmarks)
         sizes = np.bincount(homes, minlength=len(landmarks))
         landmarks = _sums(rows, homes, len(landmarks)) / np.maximum(sizes, 1)[:, None]

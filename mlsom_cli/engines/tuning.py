@@ -71,7 +71,7 @@ def _threshold_steps(scores: Floats) -> Ints:
 
 def _running_sum(steps: Ints, length: int, weights: Floats | None = None) -> Ints:
     """For each step below `length`, the number (or weight) of the cells that are on by then."""
-    return np.bincount(steps.ravel(), weights, minlength=length)[:length].cumsum()
+    return np.asarray(np.bincount(steps.ravel(), weights, minlength=length)[:length].cumsum())
 
 
 def _curve(truth: Bools, steps: Ints, length: int, measure: Measure) -> Floats:

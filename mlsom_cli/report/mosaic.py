@@ -51,7 +51,7 @@ def main_labels(tally: Tally, most: int) -> Ints:
     quarter of its rows have, by share.
     """
     shares = tally.shares()
-    overall = tally.positives.sum(axis=0) / max(tally.rows.sum(), 1)
+    overall = tally.positives.sum(axis=0) / max(int(tally.rows.sum()), 1)
     merit = np.where(shares >= MAIN_SHARE, 2 + shares - overall, shares)
     order = np.argsort(-merit, axis=1, kind="stable")[:, :most]
     return np.where(np.take_along_axis(shares, order, axis=1) >= LEAST_SHARE, order, -1)

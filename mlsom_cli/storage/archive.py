@@ -44,8 +44,11 @@ def write_archive(path: Path, kind: str, value: Any) -> None:
     text = json.dumps({**header, "content": to_record(value)}, default=set_aside)
     if sum(array.nbytes for array in arrays.values()) > MAX_BYTES:
         raise InputError(f"{path} would be past the limit of {MAX_BYTES:,} bytes for a model.")
-    with atomic_file(path) as file:
-        np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    # Not np.savez, which in some releases prints a traceback when the disk is full.
+    with atomic_file(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in {"header": np.frombuffer(text.encode(), np.uint8), **arrays}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.lib.format.write_array(entry, array, allow_pickle=False)
 
 
 def read_archive(path: Path, kind: str, hint: Any) -> Any:

@@ -82,7 +82,7 @@ class Space:
         np.multiply(centres, 2, out=factors[:-1])
         factors[-1] = self._ceiling - np.square(centres).sum(axis=0)
         product = factors.reshape(len(factors), -1).T @ self._extended
-        return product.reshape(*centres.shape[1:], -1)
+        return np.asarray(product.reshape(*centres.shape[1:], -1))
 
     def _costs(self, sums: Floats, sizes: Floats, node: Ints, subset: Ints, row: Ints) -> Ints:
         """size × |row − centroid|², less a term that is the same throughout a cluster."""
@@ -116,7 +116,7 @@ def exact_sums(values: Floats, belongs: Floats) -> Floats:
         left = values[:, :whole].reshape(len(values), stretches, EXACT_ROWS).transpose(1, 0, 2)
         right = flat[:, :whole].reshape(len(flat), stretches, EXACT_ROWS).transpose(1, 2, 0)
         sums = sums + (left @ right).sum(axis=0, dtype=np.float64)
-    return sums.reshape(len(values), *belongs.shape[:-1])
+    return np.asarray(sums.reshape(len(values), *belongs.shape[:-1]))
 
 
 def _is_least(values: Ints, groups: Ints) -> Bools:

@@ -64,7 +64,7 @@ class Matcher:
                     features[part, None, some], nodes[:, some], reach[part, None, some]
                 )
                 total += outside[0] if len(outside) == 1 else outside.sum(axis=0, dtype=kind)
-        return misses if count else misses.view(np.uint8)
+        return np.asarray(misses if count else misses.view(np.uint8))
 
     def _shared_slots(self, nodes: Ints, levels: Ints) -> Ints | None:
         """Where the words of these nodes are, or None if there is no room for them."""

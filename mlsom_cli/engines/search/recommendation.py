@@ -63,7 +63,7 @@ def _standard_error(scorer: Scorer, loss: float) -> float:
     if scorer.classes is not None:
         sizes = np.unique(scorer.classes[scorer.classes >= 0], return_counts=True)[1]
         balanced = scorer.search.criterion == "balanced-error"
-        rows = len(sizes) ** 2 / (1 / sizes).sum() if balanced else sizes.sum()
+        rows = float(len(sizes) ** 2 / (1 / sizes).sum() if balanced else sizes.sum())
     return float(np.sqrt(loss * (1 - loss) / rows))
 
 

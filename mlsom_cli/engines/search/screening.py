@@ -66,7 +66,9 @@ def _screen_by_structure(table: Table) -> tuple[Bools, Floats]:
     linked = _dependent_features(table)
     valleys = _by_feature(np.array([_valley_depth(column) for column in table.points]), table)
     found = valleys > _threshold(RISK, len(table.points) * sum(BINS))
-    found |= _by_feature(np.array([_has_far_group(column) for column in table.points]), table) > 0
+    found |= (
+        _by_feature(np.array([_has_far_group(column) for column in table.points], float), table) > 0
+    )
     if not found.any():
         return np.asarray(linked.any(axis=1)), valleys
     newest = found

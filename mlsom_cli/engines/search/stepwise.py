@@ -63,7 +63,7 @@ def floating(costs: Costs, limits: Limits) -> Iterator[Bools]:
     while current.sum() < limits.largest and not _has_stalled(records, int(current.sum()), limits):
         current, _ = _try(costs, _flips(current, limits.free & ~current), records)
         yield current
-        while current.sum() > max(1, limits.kept.sum()):
+        while current.sum() > max(1, int(limits.kept.sum())):
             smaller, is_record = _try(costs, _flips(current, limits.free & current), records)
             if not is_record:
                 break
@@ -126,4 +126,4 @@ def _flips(subset: Bools, features: Bools) -> Bools:
 
 def _best(costs: Costs, candidates: Bools) -> tuple[Bools, float]:
     scored = costs(candidates)
-    return candidates[scored.argmin()], scored.min()
+    return candidates[scored.argmin()], float(scored.min())

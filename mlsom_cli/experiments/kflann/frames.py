@@ -164,7 +164,7 @@ def _as_read(feature: Feature, values: Floats) -> Any:
         return _words(feature.categories, np.where(missing, -1, present).astype(np.intp))
     if feature.is_date:
         days, places = np.unique(present, return_inverse=True)
-        return np.where(missing, "", np.array([spell_date(day) for day in days], object)[places])
+        return np.where(missing, "", np.array([*map(spell_date, days.tolist())], "O")[places])
     if (np.abs(present) < 2**53).all() and (present == np.rint(present)).all():
         return pd.arrays.IntegerArray(present.astype(np.int64), missing)
     return values

@@ -60,7 +60,9 @@ class Lattice:
             sheet.figure.add_artist(image)
             sheet.line([x, right, right, x, x], [y, y, bottom, bottom, y], color=RULE, lw=0.5)
             return
-        outline = _CORNERS[self.grid.topology] * (self.cell - min(0.05 * self.cell.min(), 2.5))
+        outline = _CORNERS[self.grid.topology] * (
+            self.cell - min(0.05 * float(self.cell.min()), 2.5)
+        )
         shapes = PolyCollection(
             list(self.centres(x, y)[:, None] + outline),
             facecolors=colors,

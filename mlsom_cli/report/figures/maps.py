@@ -187,7 +187,9 @@ def _feature_planes(model: SavedModel, view: MapView) -> Iterator[Picture]:
     planes = []
     for column in columns[:MOST_FEATURES]:
         values = view.prototypes[:, column]
-        span = " to ".join(in_units(model, column, end) for end in (values.min(), values.max()))
+        span = " to ".join(
+            in_units(model, column, float(end)) for end in (values.min(), values.max())
+        )
         planes.append((names[column], _FEATURES(_unit(values)), span))
     if not planes:
         return
