@@ -160,16 +160,22 @@ def _even_out(
             return
         taker, givers = int(excess.argmin()), np.argsort(-excess, kind="stable").tolist()
         gaps = excess - excess[taker]
-        small = order[(folds[order] == givers[0]) & (sizes[order] <= gaps.max() / MANY_GROUPS)]
-        small = small[np.cumsum(sizes[small]) <= gaps.max() / 2]
-        if len(small) > MANY_GROUPS:
-            folds[small[1:]] = taker  # all but one, so that no part is left empty
-        elif not any(
-            _exchange(folds, order, keys, giver, taker, gaps[giver])
+        if not any(
+            _move_many(folds, order, sizes, giver, taker, gaps[giver])
+            or _exchange(folds, order, keys, giver, taker, gaps[giver])
             for keys in (alike, sizes)
             for giver in givers
         ):
             return
+
+
+def _move_many(folds: Ints, order: Ints, sizes: Ints, giver: int, taker: int, gap: float) -> bool:
+    """Pass enough small groups to halve `gap`, if that takes too many to choose one by one."""
+    small = order[(folds[order] == giver) & (sizes[order] <= gap / MANY_GROUPS)]
+    small = small[np.cumsum(sizes[small]) <= gap / 2]
+    if len(small) > MANY_GROUPS:
+        folds[small[1:]] = taker  # all but one, so that no part is left empty
+    return len(small) > MANY_GROUPS
 
 
 def _exchange(folds: Ints, order: Ints, keys: Ints, giver: int, taker: int, gap: float) -> bool:

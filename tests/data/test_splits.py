@@ -56,6 +56,17 @@ def test_uneven_groups_come_as_near_the_share_as_they_can(groups, stratify, kind
     assert sorted(map(len, scored(dataset, stratify=stratify, runs=1, folds=3))) == [20, 20, 60]
 
 
+def test_many_small_groups_even_out_a_giant_one():
+    rows = np.arange(3000)
+    groups = np.where(rows < 1800, 0, rows)
+    dataset = Dataset(
+        "d", "", (), np.zeros((3000, 1)), rows >= 0, classes=groups % 3, groups=groups
+    )
+    assert all(abs(len(test) - 900) <= 18 for test in scored(dataset, stratify=True))
+    tests = scored(dataset, stratify=True, runs=1, folds=4)
+    assert sorted(map(len, tests)) == [400, 400, 400, 1800]
+
+
 def test_a_group_with_an_unknown_row_stays_on_one_side():
     dataset = replace(BARE, groups=ROWS % 10)
     for split in make_splits(dataset, SplitSettings()):
