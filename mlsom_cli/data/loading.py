@@ -19,7 +19,6 @@ from mlsom_cli.data.conversion import Converter
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.features import read_features
 from mlsom_cli.data.identifiers import spelled_ids
-from mlsom_cli.data.limits import blocks
 from mlsom_cli.data.notes import reading_notes
 from mlsom_cli.data.outputs import read_classes, read_labels, read_tags
 from mlsom_cli.data.readers.formats import open_source
@@ -27,6 +26,7 @@ from mlsom_cli.data.roles import Roles, assign_roles
 from mlsom_cli.data.spelling import name_key
 from mlsom_cli.data.suggestions import suggest_labels, suggest_target
 from mlsom_cli.data.table import Part, keep_columns, read_table
+from mlsom_cli.data.twins import fingerprints
 from mlsom_cli.data.wording import counted, listed, quoted
 from mlsom_cli.engines.arrays import Ints
 from mlsom_cli.errors import InputError, did_you_mean
@@ -234,8 +234,7 @@ def _checksum(dataset: Dataset) -> str:
         [*map(name_key, group)] for group in (*features, dataset.label_names, dataset.class_names)
     ]
     digest = hashlib.sha256(json.dumps([names, dataset.test_rows]).encode())
-    for block in blocks(*dataset.values.shape):
-        digest.update((dataset.values[block] + 0.0).data)  # -0 is 0
+    digest.update(fingerprints(dataset.values).data)  # three times as fast as every cell
     for array in (dataset.known, dataset.labels, dataset.classes, dataset.groups):
         digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
     return digest.hexdigest()

@@ -13,14 +13,14 @@ from mlsom_cli.engines.seeds import generator
 
 def find_twins(dataset: Dataset, splits: Sequence[Split]) -> list[Bools]:
     """For each split, (test rows,): whether the row has a twin among the training rows."""
-    kinds = np.unique(_fingerprints(dataset.values), return_inverse=True)[1]
+    kinds = np.unique(fingerprints(dataset.values), return_inverse=True)[1]
     return [
         np.bincount(kinds[split.train], minlength=len(kinds))[kinds[split.test]] > 0
         for split in splits
     ]
 
 
-def _fingerprints(values: Floats) -> Ints:
+def fingerprints(values: Floats) -> Ints:
     """A 64-bit hash of each row, so that a million rows compare without a sorted copy."""
     factors = generator(0, 0, "twins").integers(2**63, size=values.shape[1], dtype=np.uint64)
     prints = np.empty(len(values), dtype=np.uint64)
