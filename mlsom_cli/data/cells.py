@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,11 +41,11 @@ class Cells:
         rows = slice(start, stop)
         return replace(self, values=self.values[rows], lines=self.lines[rows], files=files)
 
-    def place(self, row: int, column_name: str) -> str:
+    def place(self, row: int | np.integer[Any], column_name: str) -> str:
         file = self.files[max(first for first in self.files if first <= row)]
         return f"{file.name}, line {self.lines[row]}, column '{column_name}'"
 
-    def spelling(self, cell: float) -> str:
+    def spelling(self, cell: float | np.floating[Any]) -> str:
         return self.words[int(cell / WORD) - 1] if cell >= WORD else spell_number(float(cell))
 
     def distinct(self, column: int, rows: int | None = None) -> tuple[list[str], Ints]:

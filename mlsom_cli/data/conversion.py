@@ -80,7 +80,7 @@ class Converter:
         if unread.any():
             check_decimal_mark(cells, column, unread, name)
             numbers, unread = self._dates(cells, column, unread) or (numbers, unread)
-        if unread.sum() > max(np.count_nonzero(~np.isnan(numbers)), 2):
+        if unread.sum() > max(int(np.count_nonzero(~np.isnan(numbers))), 2):
             row = int(np.argmax(unread))
             raise InputError(
                 f"{cells.place(row, name)}: the column held numbers in training, but here it holds "

@@ -63,7 +63,8 @@ def protocol(data: dict[str, Any]) -> Text:
         split = f"{runs}, each on a new {kind}{100 - share:g}/{share:g} split"
     fewest, most = data["test_rows"]
     if data["grouped"] and not data["test_file_rows"]:
-        split += f", whose whole groups make test sets of {fewest:,} to {most:,} rows"
+        span = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+        split += f", whose whole groups make test sets of {span} rows"
     sizes = ", ".join(counted(data[f"{noun}s"], noun) for noun in ("row", "feature", "label"))
     return Text(f"{data['name']}: {sizes}. {split}.")
 
