@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.harness import Check, Race, run_process, show
+from benchmarks.harness import Check, Race, one_core, run_process, show
 from mlsom_cli.shipped import shipped_folder
 
 TRAIN = "mlsom train --config emotions.yaml"
@@ -13,14 +13,16 @@ SELECT = "kflann select --dataset wine --search exhaustive"
 ROUNDS = 5
 
 
-def best_seconds(command, **options):
-    return min(run_process(command, **options).seconds for _ in range(ROUNDS))
+def best_seconds(command):
+    return min(run_process(command).seconds for _ in range(ROUNDS))
 
 
 def against_minisom():
     script = Path(__file__).with_name("minisom_script.py")
     command = f"python {script} {shipped_folder('datasets') / 'emotions.csv'}"
-    peer = min((run_process(command, one_core=True) for _ in range(2)), key=lambda p: p.seconds)
+    with one_core():
+        peer = min((run_process(command) for _ in range(2)), key=lambda process: process.seconds)
+        seconds = best_seconds(TRAIN)
     with tempfile.TemporaryDirectory() as folder:
         run_process(f"{TRAIN} --out .", folder)
         ours, theirs = pd.read_csv(Path(folder, "summary.csv"))["f1"][0], float(peer.output)
@@ -28,7 +30,7 @@ def against_minisom():
         f"{TRAIN}, whole process",
         "a MiniSom script",
         peer.seconds,
-        best_seconds(TRAIN, one_core=True),
+        seconds,
         required=6,
         aim=10,
         quality=f"F1 {theirs:.3f} (peer), {ours:.3f} (ours)",

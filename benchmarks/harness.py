@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,10 +58,24 @@ class Process:
     output: str
 
 
-def race(peer, ours, rounds=3):
-    """Call each in turn on one thread. Returns the best seconds and the last value of each."""
+@contextmanager
+def one_core():
+    """For this thread, and the threads and processes that it starts."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def race(peer, ours, rounds=3, cores=one_core):
+    """Call each in turn, on one core. Returns the best seconds and the last value of each."""
     seconds, values = [float("inf")] * 2, [None, None]
-    with threadpool_limits(1):
+    with threadpool_limits(1), cores():
         for _ in range(rounds):
             for side, function in enumerate((peer, ours)):
                 started = time.perf_counter()
@@ -85,20 +100,16 @@ def arguments_of(command):
     return [str(Path(sys.executable).with_name(program)), *arguments]
 
 
-def run_process(command, folder=None, check=True, one_core=False):
+def run_process(command, folder=None, check=True):
     """Run `mlsom ...`, `kflann ...` or `python ...` in the folder, or else in an empty one."""
     with tempfile.TemporaryDirectory() as scratch:
         figures = Path(scratch, ".figures")
-        pin = one_core and hasattr(os, "sched_setaffinity")
         done = subprocess.run(
             [sys.executable, "-S", "-c", _MEASURE, figures, *arguments_of(command)],
             cwd=folder or scratch,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            preexec_fn=(lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))}))
-            if pin
-            else None,
         )
         if check and done.returncode:
             raise RuntimeError(f"{command} failed:\n{done.stdout}")
@@ -114,8 +125,8 @@ def show(rows):
         shown.append(row)
         if isinstance(row, Race):
             line = (
-                f"{row.work}: {row.ratio:.1f}x {row.peer} ({row.peer_seconds:.3g} s against "
-                f"{row.our_seconds:.3g} s; required {row.required:g}x). {row.quality}"
+                f"{row.work}: {row.ratio:.2f}x {row.peer} ({row.peer_seconds:.3g} s against "
+                f"{row.our_seconds:.3g} s; required {row.required:.2g}x). {row.quality}"
             )
         else:
             line = f"{row.what}: {row.measured} (target: {row.target})"

@@ -1,6 +1,8 @@
 """Reading files, beside pandas and liac-arff."""
 
 import tempfile
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,11 +34,18 @@ def load(path):
 
 
 def against_pandas(work, path, **options):
-    peer, ours, frame, dataset = race(lambda: pd.read_csv(path, **options), lambda: load(path), 5)
+    sides = partial(pd.read_csv, path, **options), partial(load, path)
+    # From 3.1 on, pandas reads a plain file on a pool of threads, which keep their first cores.
+    free_peer, free, *_ = race(*sides, rounds=7, cores=nullcontext)
+    with pd.option_context("mode.max_threads", 1):
+        peer, ours, frame, dataset = race(*sides, rounds=7)
     last = frame.iloc[:, FEATURES - 1].to_numpy()
     equal = np.allclose(last, dataset.values[:, -1], rtol=1e-14, equal_nan=True)
     required = 1 / MOST_TIMES_PANDAS
-    return Race(work, "pandas.read_csv", peer, ours, required, None, "the same numbers", equal)
+    yield Race(work, "pandas.read_csv", peer, ours, required, None, "the same numbers", equal, free)
+    times = free / free_peer
+    measured = f"{times:.2f} times pandas's {free_peer:.3f} s"
+    yield Check(f"{work}, both on every core", measured, "1.5 times", times <= MOST_TIMES_PANDAS)
 
 
 def large_files(folder):
@@ -46,10 +55,12 @@ def large_files(folder):
     rows = csv.read_text().partition("\n")[2]
     arff.write_text("\n".join(["@relation table", *header, "@data", rows]))
     make_table(100_000, untidy=True).to_csv(untidy, index=False)
-    yield against_pandas("Load a CSV, 100,000 × 100", csv)
-    yield against_pandas("Load an ARFF, 100,000 × 100", arff, header=None, skiprows=len(header) + 2)
+    yield from against_pandas("Load a CSV, 100,000 × 100", csv)
+    yield from against_pandas(
+        "Load an ARFF, 100,000 × 100", arff, header=None, skiprows=len(header) + 2
+    )
     # pandas only parses this one. We also find the ids, and number the categories.
-    yield against_pandas("Load a CSV with ids, categories and blanks, 100,000 × 100", untidy)
+    yield from against_pandas("Load a CSV with ids, categories and blanks, 100,000 × 100", untidy)
 
     with csv.open("a") as file:
         for _ in range(9):

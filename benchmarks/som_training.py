@@ -120,7 +120,7 @@ def run():
         yield contest(work, "MiniSom", stacked, tables, som, 20, 40, rounds=1 if long else 2)
         yield contest(work, "numbasom", stacked, tables, som, 1, 2, rounds=2 if long else 5)
     for name, side in [("emotions", 5), ("yeast", 5), ("emotions", 20)]:
-        work, som = f"One `SOM.fit`, {name}, {side}×{side}", SomSettings(side, side)
+        work, som = f"One SOM.fit, {name}, {side}×{side}", SomSettings(side, side)
         yield contest(work, "MiniSom", estimator, sets[name][:1], som, 8, 20, rounds=2)
     batch = SomSettings(20, 20, epochs=10, training="batch")
     work = "Ten batch epochs, 100,000 × 100, 20×20"

@@ -55,4 +55,4 @@ def is_free_text(words: set[str], cells: int) -> bool:
 def spelled_ids(cells: Cells, column: int) -> NDArray[Any]:
     """(rows,) of strings."""
     words, codes = cells.distinct(column)
-    return np.take(np.array(list(map(str.strip, words)), dtype=object), codes)
+    return np.asarray(np.array(list(map(str.strip, words)), dtype=object)[codes])

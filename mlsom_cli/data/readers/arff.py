@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from mlsom_cli.data.readers.arff_header import (
 )
 from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
 from mlsom_cli.data.readers.sparse import batches, scatter
-from mlsom_cli.data.readers.text import Block, TextFile
+from mlsom_cli.data.readers.text import Block, TextFile, parse_each
 from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
 
@@ -48,8 +49,9 @@ def open_arff(file: TextFile) -> Source:
 
     def read(text: frozenset[int]) -> Iterator[Cells]:
         form = RowFormat(file.path, len(names), text | of_kind("date"), "point")
-        for block in file.blocks(header.data_line):
-            for cells in _read_block(block, form, separator, attributes):
+        plainly = partial(_read_plain, form, separator)
+        for block, plain in parse_each(plainly, file.blocks(header.data_line)):
+            for cells in [plain] if plain else _read_rows(block, form, separator, attributes):
                 for column in of_kind("date"):
                     _read_dates(cells, column, attributes[column], file.path)
                 yield cells
@@ -83,14 +85,16 @@ def _content(line: str) -> str:
     return line.strip()
 
 
-def _read_block(
-    block: Block, form: RowFormat, separator: str, attributes: list[Attribute]
-) -> Iterator[Cells]:
+def _read_plain(form: RowFormat, separator: str, block: Block) -> tuple[Block, Cells | None]:
+    """With its cells, unless it has sparse rows, comments or escapes."""
     quote, other = ('"', "'") if block.holds('"') else ("'", '"')
     plain = not any(map(block.holds, ("{", "%", "\\", other)))
-    if plain and (cells := parse_block(block, form, separator, quote)):
-        yield cells
-        return
+    return block, parse_block(block, form, separator, quote) if plain else None
+
+
+def _read_rows(
+    block: Block, form: RowFormat, separator: str, attributes: list[Attribute]
+) -> Iterator[Cells]:
     numbered = enumerate(map(_content, block.text.split("\n")), block.first_line)
     lines = [
         (number, _WEIGHT.sub("", line) if line.endswith("}") else line)

@@ -20,7 +20,7 @@ from mlsom_cli.data.readers.layout import (
     trained_decimal_note,
 )
 from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
-from mlsom_cli.data.readers.text import Block, TextFile
+from mlsom_cli.data.readers.text import Block, TextFile, parse_each
 from mlsom_cli.data.spelling import (
     SEPARATORS,
     find_decimal,
@@ -66,14 +66,17 @@ def open_delimited(
 
     def read(text: frozenset[int]) -> Iterator[Cells]:
         form = RowFormat(file.path, layout.width, layout.with_margin(text), decimal)
-        for whole in file.blocks(layout.body[0].line, '"'):
+
+        def parse(whole: Block) -> Cells:
             block, notes = _without_footer(whole, separator, layout) if whole.last else (whole, [])
             cells = parse_block(block, form, separator, '"')
             if cells is None:
                 each = (line + "\n" for line in block.text.split("\n"))
                 cells = gather(split_rows(each, block.first_line, separator, file.path), form)
             cells.notes += notes
-            yield layout.table_cells(cells, file.path)
+            return layout.table_cells(cells, file.path)
+
+        return parse_each(parse, file.blocks(layout.body[0].line, '"'))
 
     return Source(
         file.path,

@@ -78,16 +78,15 @@ def _fitted(row: Row, form: RowFormat) -> list[str]:
 
 def parse_block(block: Block, form: RowFormat, separator: str, quote: str) -> Cells | None:
     """The cells of a block with one full row to a line, or None. A space separates in runs."""
-    if block.lines * form.width > len(block.encoded) + 1:
-        return None  # short rows, which pandas would pad without limit
+    if block.lines * form.width > len(block.encoded) + 1 or block.encoded.isspace():
+        return None  # no rows, or short ones, which pandas would pad without limit
     lexicon = Lexicon(form.decimal)
     large = len(block.encoded) > PANDAS_BYTES or block.first_line > 10 * PANDAS_ROWS
     try:
-        with warnings.catch_warnings(action="ignore"):
-            if large and block.lines > PANDAS_ROWS and not block.holds("\0"):
-                values = _with_pandas(block.encoded, form, lexicon, separator, quote)
-            else:
-                values = _with_numpy(block.text, form, lexicon, separator, quote)
+        if large and block.lines > PANDAS_ROWS and not block.holds("\0"):
+            values = _with_pandas(block.encoded, form, lexicon, separator, quote)
+        else:
+            values = _with_numpy(block.text, form, lexicon, separator, quote)
     except (ValueError, OverflowError):
         return None
     lines = np.arange(block.lines) if len(values) == block.lines else _filled_lines(block.text)
@@ -153,6 +152,8 @@ def _with_pandas(
 ) -> Floats:
     import pandas as pd
 
+    # Columns of numbers and words are expected. `catch_warnings` is not safe among threads.
+    warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name__)
     # Skipping spaces slows pandas down, and only a quote or a missing cell depends on it.
     spaced = f"{separator} ".encode() in text[: 1 << 16] or (
         quote.encode() in text and b" " in text

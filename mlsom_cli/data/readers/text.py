@@ -4,20 +4,24 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
 import numpy as np
 
 from mlsom_cli.data.limits import blocks
 from mlsom_cli.errors import InputError
 
+T = TypeVar("T")
+
 BLOCK_BYTES = 1 << 23
+MOST_THREADS = 4  # each holds a block and its cells
 MAX_LINE_BYTES = 1 << 24
 MAX_QUOTED_LINES = 1000
 # Tables of little but zeros shrink about 300 times; zip's own limit, and a bomb's, is 1000.
@@ -96,6 +100,27 @@ class TextFile:
                     "limit. Save the table with one row to a line."
                 )
             yield _utf8(line)
+
+
+def parse_each(parse: Callable[[Block], T], pieces: Iterator[Block]) -> Iterator[T]:
+    """In order, a few blocks ahead on as many threads, since pandas parses outside the GIL."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    threads, first = min(cores or 1, MOST_THREADS), next(pieces, None)
+    if first is None:
+        return
+    if first.last or threads == 1:
+        yield from map(parse, chain([first], pieces))
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        waiting = deque([pool.submit(parse, first)])
+        for block in pieces:
+            waiting.append(pool.submit(parse, block))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
 
 
 def _utf8(text: str | bytes) -> bytes:
