@@ -68,7 +68,10 @@ def init(
         Path | None, Option("--out", metavar="FILE", help="The config.  [default: NAME.yaml]")
     ] = None,
 ) -> None:
-    """Write a commented config for a file: for mlsom, or with --target or --no-target, kflann."""
+    """Write a commented config for your file.
+
+    It is for mlsom or, with --target or --no-target, for kflann.
+    """
     from mlsom_cli.cli import console, running
     from mlsom_cli.config.dataset import DatasetOnly
     from mlsom_cli.config.loading import load_settings

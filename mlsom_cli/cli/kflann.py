@@ -189,7 +189,7 @@ def tables(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Write the tables of the K-FLANN paper, beside its published cells."""
+    """Repeat the K-FLANN paper's study, on its data or on yours."""
     from mlsom_cli.cli.kflann_paper import write_tables
     from mlsom_cli.experiments.workers import Workers
 
