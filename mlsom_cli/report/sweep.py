@@ -82,6 +82,9 @@ def _finding(recommended: pd.DataFrame) -> str:
     first = recommended.iloc[0]
     worth = f"test {MEASURE_TITLES[first['measure']]} of {score(tuned)}"
     worth += f", against {score(base)} for the config as it is."
+    gain = base - tuned if first["measure"] == "hamming_loss" else tuned - base
+    if gain <= 0:
+        worth += " So tuning these keys did not pay here."
     if len(recommended) > 1:
         return f"Choosing on inner splits gives a mean {worth}"
     flags = " ".join(f"--set {change}" for change in first["setting"].split())
