@@ -10,13 +10,13 @@ from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.data.splits import make_splits
-from mlsom_cli.engines.measures import measure
-from mlsom_cli.engines.multilabel import TrainingRows
-from mlsom_cli.estimators.fitting import fit_method
-from mlsom_cli.estimators.methods import METHODS, Fitting
-from mlsom_cli.experiments.trials import encode_training
+from mlsom_cli.engines.multilabel.classifier import TrainingRows
+from mlsom_cli.engines.multilabel.measures import measure
+from mlsom_cli.experiments.mlsom.trials import encode_training
+from mlsom_cli.methods.fitting import fit_method
+from mlsom_cli.methods.table import METHODS, Fitting
 from mlsom_cli.report.blocks import Table
-from mlsom_cli.report.export import markdown
+from mlsom_cli.report.render.export import markdown
 
 DATASETS = ["flags", "emotions", "cal500", "yeast", "genbase", "scene", "medical", "enron", "birds"]
 SHARES = [0.05, 0.1, 0.25, 1]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.harness import Check, Race, one_core, run_process, show
-from mlsom_cli.shipped import shipped_folder
+from mlsom_cli.common.shipped import shipped_folder
 
 TRAIN = "mlsom train --config emotions.yaml"
 SELECT = "kflann select --dataset wine --search exhaustive"

@@ -11,9 +11,9 @@ from benchmarks.accuracy import predict, runs
 from benchmarks.harness import Check, Race, race, show
 from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.config.mlsom import Setup
-from mlsom_cli.engines.measures import measure
-from mlsom_cli.engines.multilabel import TrainingRows
-from mlsom_cli.estimators.methods import Fitting
+from mlsom_cli.engines.multilabel.classifier import TrainingRows
+from mlsom_cli.engines.multilabel.measures import measure
+from mlsom_cli.methods.table import Fitting
 
 # What grows tenfold, and the (rows, features, labels) before and after.
 GROWTH = {

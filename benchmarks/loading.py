@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.harness import Check, Race, race, run_process, show
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.catalogue import CATALOGUE
+from mlsom_cli.data.catalogue.entries import CATALOGUE
 from mlsom_cli.data.loading import load_dataset
 
 FEATURES, LABELS = 94, 6

@@ -14,9 +14,9 @@ from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.data.splits import make_splits
-from mlsom_cli.engines.measures import measure
-from mlsom_cli.engines.mlknn import fit_mlknn
-from mlsom_cli.experiments.trials import encode_training
+from mlsom_cli.engines.multilabel.baselines.mlknn import fit_mlknn
+from mlsom_cli.engines.multilabel.measures import measure
+from mlsom_cli.experiments.mlsom.trials import encode_training
 
 # The peer has scikit-multilearn's import name, so it runs in a process of its own.
 PEER = """

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.harness import Check, Race, show
 from mlsom_cli.report.blocks import Table
-from mlsom_cli.report.export import markdown
+from mlsom_cli.report.render.export import markdown
 
 MODULES = [
     "som_training",

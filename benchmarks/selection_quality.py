@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.clusters import KINDS, hidden_clusters
 from benchmarks.kflann_search import kmeans, purity
 from mlsom_cli import KFLANN, KFLANNSelector
+from mlsom_cli.common.shipped import shipped_folder
 from mlsom_cli.report.blocks import Table
-from mlsom_cli.report.export import markdown
-from mlsom_cli.shipped import shipped_folder
+from mlsom_cli.report.render.export import markdown
 
 SEEDS, ROWS, NEW_ROWS = 10, 1000, 10_000
 

@@ -15,15 +15,15 @@ from xpysom import XPySom
 
 from benchmarks.harness import Race, race, show
 from mlsom_cli import SOM
+from mlsom_cli.common.seeds import generator
 from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.data.encoding import fit_encoding
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.data.splits import make_splits
-from mlsom_cli.engines.grid import Grid
-from mlsom_cli.engines.seeds import generator
-from mlsom_cli.engines.som import train_maps
-from mlsom_cli.engines.winners import map_errors
+from mlsom_cli.engines.som.grid import Grid
+from mlsom_cli.engines.som.maps import train_maps
+from mlsom_cli.engines.som.winners import map_errors
 
 PAPER_RATES = {"flags": 0.04, "emotions": 0.05, "cal500": 0.04, "yeast": 0.05, "genbase": 0.04}
 TOLERANCE = 1.02

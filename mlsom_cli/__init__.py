@@ -13,7 +13,7 @@ _HOMES = {
     "GrowingSOMClassifier": "estimators.som",
     "KFLANN": "estimators.kflann",
     "KFLANNSelector": "estimators.kflann",
-    "compare": "experiments.api",
+    "compare": "experiments.mlsom.api",
 }
 __all__ = list(_HOMES)
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
-from mlsom_cli.data import downloads
+from mlsom_cli.data.catalogue import downloads
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]

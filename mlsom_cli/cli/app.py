@@ -49,7 +49,7 @@ class _Commands(TyperGroup):
             place = f"{error.filename}: " if error.filename else ""
             message = f"Error: {place}{error.strerror or error}.{advice}"
             code = 2 if error.filename and not full else 1
-        from mlsom_cli.cli.console import note
+        from mlsom_cli.report.render.console import note
 
         note(message)
         raise typer.Exit(code)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from mlsom_cli.cli.console import note
+from mlsom_cli.report.render.console import note
 
 DELAY = 1.0  # seconds before anything is shown
 LOG_INTERVAL = 10.0  # seconds between lines, where stderr is a file or a pipe

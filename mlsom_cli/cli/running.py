@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 import typer
 
-from mlsom_cli.cli.console import note, show_summary
 from mlsom_cli.cli.progress import progress
 from mlsom_cli.config.dataset import DatasetOnly, DatasetSettings
 from mlsom_cli.config.loading import find_config, load_settings
@@ -17,10 +16,11 @@ from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.data.new_rows import NewRows, read_new_rows
 from mlsom_cli.errors import InputError
-from mlsom_cli.experiments.recording import Interrupted, RunOptions, record
-from mlsom_cli.experiments.tasks import Runner
+from mlsom_cli.experiments.runner.recording import Interrupted, RunOptions, record
+from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.report.blocks import Summary
-from mlsom_cli.report.partial import summarize_partial
+from mlsom_cli.report.mlsom.partial import summarize_partial
+from mlsom_cli.report.render.console import note, show_summary
 from mlsom_cli.storage.files import atomic_file, check_output
 from mlsom_cli.storage.results import Result
 from mlsom_cli.storage.tables import Columns, csv_bytes
@@ -86,7 +86,7 @@ def run_and_show(
 
 
 def write_report(folder: Path) -> None:
-    from mlsom_cli.report.page import write_page
+    from mlsom_cli.report.render.page import write_page
 
     with progress("Drawing the report"):
         page = write_page(folder)

@@ -6,10 +6,10 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mlsom_cli.common.shipped import shipped_folder
 from mlsom_cli.config.validation import key_name, validate
 from mlsom_cli.config.yaml_text import parse_yaml, read_yaml, write_yaml
 from mlsom_cli.errors import InputError, did_you_mean
-from mlsom_cli.shipped import shipped_folder
 
 T = TypeVar("T")
 Values = dict[str, Any]

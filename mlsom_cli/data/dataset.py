@@ -5,8 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.dataset import DecimalMark
-from mlsom_cli.engines.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from itertools import chain
 
 import numpy as np
 
+from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.common.chunking import SMALL_BLOCK, blocks
 from mlsom_cli.config.dataset import Scale
 from mlsom_cli.data.dataset import Feature
-from mlsom_cli.data.limits import blocks, check_size
-from mlsom_cli.engines.arrays import Bools, Floats, Ints
+from mlsom_cli.data.limits import check_size
 
 # A new row this far outside the training range is only far: its squares must not overflow.
 FARTHEST = 1e12
@@ -40,7 +41,7 @@ class Encoding:
     def apply(self, values: Floats, rows: Ints | None = None) -> Floats:
         """(rows, features) to (rows, columns). `rows` selects without a copy of `values`."""
         encoded = np.empty((len(values if rows is None else rows), len(self.sources)))
-        for block in blocks(*encoded.shape):
+        for block in blocks(*encoded.shape, cells=SMALL_BLOCK):
             cells = values[block if rows is None else rows[block]]
             if (self.levels != NUMERIC).any():
                 cells = _one_hot(self._without_unseen(cells)[:, self.sources], self.levels)
@@ -77,7 +78,9 @@ def fit_encoding(
         f"Leave out '{widest.name}', which has the most categories, with --ignore.",
     )
     fill, offset, spread = np.empty((3, len(sources)))
-    for block in blocks(len(sources), count, least=8):  # 8 numbers fill a cache line
+    for block in blocks(
+        len(sources), count, cells=SMALL_BLOCK, least=8
+    ):  # 8 numbers fill a cache line
         cells = np.take(values, sources[block], axis=1)
         cells = _one_hot(cells if rows is None else cells[rows], levels[block])
         columns = np.ascontiguousarray(cells.T, dtype=np.float64)

@@ -1,13 +1,10 @@
-"""How large a table may be, and how to walk through one without copying it."""
-
-from collections.abc import Iterator
+"""How large a table may be."""
 
 from mlsom_cli.errors import InputError
 
 MAX_CELLS = 250_000_000  # 2 GB as float64
 MAX_COLUMNS = 200_000
 MAX_ROWS = 20_000_000
-BLOCK_CELLS = 1 << 18
 
 
 def check_size(rows: int, columns: int, what: str, remedy: str) -> None:
@@ -23,9 +20,3 @@ def check_size(rows: int, columns: int, what: str, remedy: str) -> None:
             f"{what} has {rows:,} rows × {columns:,} columns, and the limit is "
             f"{MAX_CELLS:,} cells ({MAX_CELLS * 8e-9:.0f} GB in memory). {remedy}"
         )
-
-
-def blocks(count: int, width: int, least: int = 1) -> Iterator[slice]:
-    """Slices over `count` items of `width` cells each, small enough to stay in the cache."""
-    step = max(BLOCK_CELLS // max(width, 1), least)
-    return (slice(start, start + step) for start in range(0, count, step))

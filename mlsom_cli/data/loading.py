@@ -10,25 +10,25 @@ from typing import Literal
 
 import numpy as np
 
+from mlsom_cli.common.arrays import Ints
+from mlsom_cli.common.wording import counted, listed, quoted
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.catalogue import CATALOGUE, find_entry
-from mlsom_cli.data.categories import read_categories
-from mlsom_cli.data.cells import Cells, Source
-from mlsom_cli.data.columns import find_names, match_columns
-from mlsom_cli.data.conversion import Converter
+from mlsom_cli.data.catalogue.entries import CATALOGUE, find_entry
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.features import read_features
-from mlsom_cli.data.identifiers import spelled_ids
-from mlsom_cli.data.notes import reading_notes
-from mlsom_cli.data.outputs import read_classes, read_labels, read_tags
+from mlsom_cli.data.duplicates import fingerprints
+from mlsom_cli.data.inference.categories import read_categories
+from mlsom_cli.data.inference.conversion import Converter
+from mlsom_cli.data.inference.features import read_features
+from mlsom_cli.data.inference.identifiers import spelled_ids
+from mlsom_cli.data.inference.notes import reading_notes
+from mlsom_cli.data.inference.outputs import read_classes, read_labels, read_tags
+from mlsom_cli.data.inference.roles import Roles, assign_roles
+from mlsom_cli.data.inference.spelling import name_key
+from mlsom_cli.data.inference.suggestions import suggest_labels, suggest_target
+from mlsom_cli.data.readers.cells import Cells, Source
 from mlsom_cli.data.readers.formats import open_source
-from mlsom_cli.data.roles import Roles, assign_roles
-from mlsom_cli.data.spelling import name_key
-from mlsom_cli.data.suggestions import suggest_labels, suggest_target
-from mlsom_cli.data.table import Part, keep_columns, read_table
-from mlsom_cli.data.twins import fingerprints
-from mlsom_cli.data.wording import counted, listed, quoted
-from mlsom_cli.engines.arrays import Ints
+from mlsom_cli.data.readers.names import find_names, match_columns
+from mlsom_cli.data.readers.table import Part, keep_columns, read_table
 from mlsom_cli.errors import InputError, did_you_mean
 
 Job = Literal["labels", "target", "any"]

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsom_cli.common.arrays import Floats
+from mlsom_cli.common.wording import counted
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.cells import Cells
-from mlsom_cli.data.columns import find_names, match_columns
-from mlsom_cli.data.conversion import Converter
 from mlsom_cli.data.dataset import Feature
-from mlsom_cli.data.features import names_rows
-from mlsom_cli.data.identifiers import named_as_id, spelled_ids
+from mlsom_cli.data.inference.conversion import Converter
+from mlsom_cli.data.inference.features import names_rows
+from mlsom_cli.data.inference.identifiers import named_as_id, spelled_ids
 from mlsom_cli.data.loading import missing_words
+from mlsom_cli.data.readers.cells import Cells
 from mlsom_cli.data.readers.formats import open_source
-from mlsom_cli.data.table import Part
-from mlsom_cli.data.wording import counted
-from mlsom_cli.engines.arrays import Floats
+from mlsom_cli.data.readers.names import find_names, match_columns
+from mlsom_cli.data.readers.table import Part
 from mlsom_cli.errors import InputError
 
 

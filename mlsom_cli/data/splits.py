@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.common.seeds import generator
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.engines.arrays import Bools, Floats, Ints
-from mlsom_cli.engines.seeds import generator
 from mlsom_cli.errors import InputError
 
 MAX_SPLIT_ROWS = 250_000_000  # rows × runs × folds: 1 GB of row numbers

@@ -1,1 +1,1 @@
-"""The table of methods, the baselines, and scikit-learn adapters over the engines."""
+"""The public scikit-learn classes."""

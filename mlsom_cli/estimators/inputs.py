@@ -9,8 +9,9 @@ from scipy.sparse import issparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlsom_cli.data.limits import blocks, check_size
-from mlsom_cli.engines.arrays import Floats
+from mlsom_cli.common.arrays import Floats
+from mlsom_cli.common.chunking import blocks
+from mlsom_cli.data.limits import check_size
 from mlsom_cli.errors import InputError
 
 

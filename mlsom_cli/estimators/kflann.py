@@ -12,20 +12,20 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.kflann import NetworkSettings, SearchSettings
 from mlsom_cli.config.validation import validate
-from mlsom_cli.engines.arrays import Bools, Floats, Ints
-from mlsom_cli.engines.kflann.table import Table, make_table
-from mlsom_cli.engines.search.contributions import measure_contributions
-from mlsom_cli.engines.search.fitting import fit_subset, refuse_overflow
-from mlsom_cli.engines.search.planning import make_plan
-from mlsom_cli.engines.search.problem import (
+from mlsom_cli.engines.kflann.network.table import ScaledTable, make_table
+from mlsom_cli.engines.kflann.search.contributions import measure_contributions
+from mlsom_cli.engines.kflann.search.fitting import fit_subset, refuse_overflow
+from mlsom_cli.engines.kflann.search.planning import make_plan
+from mlsom_cli.engines.kflann.search.problem import (
     make_limits,
     make_problem,
     make_scorer,
     refuse_one_class,
 )
-from mlsom_cli.engines.search.selection import Search
+from mlsom_cli.engines.kflann.search.selection import Search
 from mlsom_cli.errors import InputError, did_you_mean
 from mlsom_cli.estimators.inputs import fit_rows, new_rows, seed_from
 
@@ -155,10 +155,10 @@ class KFLANNSelector(SelectorMixin, BaseEstimator):
         plan = make_plan(problem)
         selection = Search(problem, plan).run()
         refuse_overflow(selection.recommended.fit, problem.scorer)
-        listed = selection.tally.best.take(slice(plan.listed))
+        listed = selection.leaderboard.best.take(slice(plan.listed))
         self.support_ = selection.recommended.fit.scores.members[0]
         self.subsets_, self.losses_ = listed.members, listed.loss
-        self.shapley_values_ = measure_contributions(problem, plan, selection.tally).shapley
+        self.shapley_values_ = measure_contributions(problem, plan, selection.leaderboard).shapley
         self.found_ = selection.recommended.beats_luck
         self.search_, self.n_clusters_ = plan.mode, problem.scorer.clusters
         return self
@@ -212,7 +212,7 @@ def _validated(section: type[Settings], values: dict[str, Any]) -> Settings:
         raise InputError(message) from None
 
 
-def _table(values: Floats, network: NetworkSettings) -> Table:
+def _table(values: Floats, network: NetworkSettings) -> ScaledTable:
     return make_table(values, np.arange(values.shape[1]), network.outliers)
 
 

@@ -15,18 +15,18 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from threadpoolctl import threadpool_limits
 
+from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.common.seeds import generator
 from mlsom_cli.config.classifier import ClassifierSettings, EnsembleSettings
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.config.validation import validate
-from mlsom_cli.engines.arrays import Bools, Floats, Ints
-from mlsom_cli.engines.ensemble import fit_ensemble
-from mlsom_cli.engines.growing import fit_growing
-from mlsom_cli.engines.multilabel import Classifier, TrainingRows
-from mlsom_cli.engines.seeds import generator
-from mlsom_cli.engines.som import Map, train_maps
-from mlsom_cli.engines.voting import VotingMap, fit_voting
-from mlsom_cli.engines.winners import find_winners, map_errors, middle
+from mlsom_cli.engines.multilabel.classifier import Classifier, TrainingRows
+from mlsom_cli.engines.multilabel.ensemble.model import fit_ensemble
+from mlsom_cli.engines.multilabel.growing import fit_growing
+from mlsom_cli.engines.multilabel.voting import VotingMap, fit_voting
+from mlsom_cli.engines.som.maps import Map, train_maps
+from mlsom_cli.engines.som.winners import find_winners, map_errors, middle
 from mlsom_cli.errors import InputError
 from mlsom_cli.estimators.inputs import dense, fit_rows, new_rows, seed_from
 

@@ -24,7 +24,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Mosaic:
+class LabelMap:
     """A map: rows of cells, each of which has a name or a mark."""
 
     title: str
@@ -43,7 +43,7 @@ class Mosaic:
         return cell if isinstance(cell, str) else ascii_uppercase[cell : cell + 1] or "+"
 
 
-Block = Text | Table | Mosaic
+Block = Text | Table | LabelMap
 
 
 @dataclass(frozen=True)

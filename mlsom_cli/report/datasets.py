@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from mlsom_cli.data.catalogue import CATALOGUE
+from mlsom_cli.common.wording import counted, listed
+from mlsom_cli.data.catalogue.entries import CATALOGUE
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.dates import spell_date
-from mlsom_cli.data.table import count_missing
-from mlsom_cli.data.wording import counted, listed
+from mlsom_cli.data.inference.dates import spell_date
+from mlsom_cli.data.readers.table import count_missing
 from mlsom_cli.report.blocks import Block, Table, Text
 
 SHOWN_ROWS = 40

@@ -8,11 +8,11 @@ from dataclasses import fields
 from functools import reduce
 from pathlib import Path
 
+from mlsom_cli.common.wording import counted, listed
 from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.config.mlsom import TrainSettings
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.wording import counted, listed
 from mlsom_cli.errors import InputError
 from mlsom_cli.storage.files import check_output, write_text
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from mlsom_cli.data.new_rows import NewRows
-from mlsom_cli.experiments.explain import find_row
+from mlsom_cli.experiments.mlsom.explain import find_row
 
 LABELS = ["big", "red", "lucky"]
 TRAIN = "mlsom train --dataset shop.csv --labels last:3 --set split.runs=1 --save model.npz"

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlsom_cli.cli.console import show_summary
+from mlsom_cli.common.shipped import shipped_folder
 from mlsom_cli.experiments.kflann.models import MODEL_KIND, load_model
 from mlsom_cli.report.kflann.cluster import summarize_cluster
 from mlsom_cli.report.kflann.select import summarize_select
-from mlsom_cli.shipped import shipped_folder
+from mlsom_cli.report.render.console import show_summary
 from mlsom_cli.storage.archive import write_archive
 from mlsom_cli.storage.results import read_result
 
@@ -251,7 +251,9 @@ def test_one_class_is_refused(cli):
 
 
 def test_lucky_folds_alone_are_no_finding(cli, monkeypatch):
-    monkeypatch.setattr("mlsom_cli.engines.search.trials.Trial.beats_chance", lambda *_: True)
+    monkeypatch.setattr(
+        "mlsom_cli.engines.kflann.search.held_out.HeldOut.beats_chance", lambda *_: True
+    )
     shuffled = np.random.default_rng(0).permutation(WINE["class"])
     WINE.assign(**{"class": shuffled}).to_csv("own.csv", index=False)
     assert "Nothing was found" in words(cli(f"kflann select {OWN} --search forward"))

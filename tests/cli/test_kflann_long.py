@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from mlsom_cli.engines.search import planning, selection
-from mlsom_cli.engines.search.scoring import Scorer
+from mlsom_cli.engines.kflann.search import planning, selection
+from mlsom_cli.engines.kflann.search.scoring import Scorer
 from mlsom_cli.experiments.kflann import searching
 
 SELECT = "kflann select --dataset wine --holdout 2"

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mlsom_cli.shipped import shipped_folder
+from mlsom_cli.common.shipped import shipped_folder
 
 COMMITTED = Path(__file__).parents[2] / "results" / "paper" / "kflann"
 

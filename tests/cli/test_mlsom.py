@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from mlsom_cli.config.mlsom import MethodName
-from mlsom_cli.estimators import baselines
+from mlsom_cli.methods import scikit_learn as baselines
 
 QUICK = "--set split.runs=3 --set som.epochs=5 --set baselines.bpmll_epochs=3 --jobs 1"
 

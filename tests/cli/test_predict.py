@@ -11,7 +11,7 @@ from sklearn.preprocessing import MinMaxScaler
 
 import mlsom_cli
 from mlsom_cli.config.mlsom import MethodName
-from mlsom_cli.experiments.models import MODEL_KIND, load_model
+from mlsom_cli.experiments.mlsom.models import MODEL_KIND, load_model
 from mlsom_cli.storage.archive import write_archive
 
 TRAIN = "mlsom train --dataset shop.csv --labels big,red --set split.runs=1 --save model.npz"

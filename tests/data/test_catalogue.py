@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data import downloads
-from mlsom_cli.data.catalogue import CATALOGUE
+from mlsom_cli.data.catalogue import downloads
+from mlsom_cli.data.catalogue.entries import CATALOGUE
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.errors import InputError
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mlsom_cli.data.dates import spell_date
+from mlsom_cli.data.inference.dates import spell_date
 from mlsom_cli.errors import InputError
 
 X = [round(at * at / 7 + 0.5, 2) for at in range(40)]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlsom_cli.data.spelling import read_number
+from mlsom_cli.data.inference.spelling import read_number
 from mlsom_cli.errors import InputError
 
 HEADER = ["id", "tempo", "gain", "genre", "happy", "sad"]

@@ -46,10 +46,10 @@ def test_a_category_of_the_test_rows_alone_is_missing(new, known, scale):
     assert values[-1] == categories.index(new) and (fitted.names == expected.names or not known)
 
 
-def test_only_the_selected_rows_are_fitted_and_none_is_changed(monkeypatch):
-    monkeypatch.setattr("mlsom_cli.data.limits.BLOCK_CELLS", 16)
-    values = np.random.default_rng(0).normal(size=(50, 20))
-    features, rows, before = [Feature(str(at)) for at in range(20)], np.arange(5, 40), values.copy()
+def test_only_the_selected_rows_are_fitted_and_none_is_changed():
+    values = np.random.default_rng(0).normal(size=(50, 20_000))
+    features = [Feature(str(at)) for at in range(20_000)]
+    rows, before = np.arange(5, 40), values.copy()
     encoded = fit_encoding(features, values, "minmax", rows).apply(values, rows)
     own = values[rows]
     np.testing.assert_allclose(encoded, (own - own.min(axis=0)) / np.ptp(own, axis=0))

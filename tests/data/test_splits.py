@@ -5,8 +5,8 @@ import pytest
 
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.duplicates import find_twins
 from mlsom_cli.data.splits import Split, make_splits
-from mlsom_cli.data.twins import find_twins
 from mlsom_cli.errors import InputError
 
 ROWS = np.arange(110)

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mlsom_cli import KFLANN, KFLANNSelector
-from mlsom_cli.shipped import shipped_folder
+from mlsom_cli.common.shipped import shipped_folder
 
 WINE = pd.read_csv(shipped_folder("datasets") / "wine.csv")
 X, Y = WINE.drop(columns="class"), WINE["class"]

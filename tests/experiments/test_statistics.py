@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from mlsom_cli.experiments.ranking import ranking_measures
-from mlsom_cli.experiments.statistics import holm, paired_t_test, rank_methods
+from mlsom_cli.experiments.mlsom.ranking import ranking_measures
+from mlsom_cli.experiments.mlsom.statistics import holm, paired_t_test, rank_methods
 
 
 def test_the_plain_test_is_scipys_and_the_corrected_one_is_worked_by_hand():

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from mlsom_cli.engines.arrays import Floats
-from mlsom_cli.experiments.tasks import Cost, Failure, Runner
-from mlsom_cli.experiments.workers import Workers
+from mlsom_cli.common.arrays import Floats
+from mlsom_cli.experiments.runner.tasks import Cost, Failure, Runner
+from mlsom_cli.experiments.runner.workers import Workers
 from mlsom_cli.storage.checkpoints import Checkpoints
 
 COST = Cost([0.1] * 4)

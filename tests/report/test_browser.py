@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlsom_cli.estimators import baselines
+from mlsom_cli.methods import scikit_learn as baselines
 from tests.report.browser import CHROMIUM, start_browser
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")

@@ -1,5 +1,5 @@
 from mlsom_cli.report.blocks import Table
-from mlsom_cli.report.export import latex, markdown
+from mlsom_cli.report.render.export import latex, markdown
 
 TABLE = Table("F1", ["set", "a_b"], [["<b>|50%\\", "0.5 ± 0.1"]], strong={(0, 1)})
 

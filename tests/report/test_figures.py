@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.image import imread
 
-from mlsom_cli.engines.grid import Grid
-from mlsom_cli.engines.som import Map
-from mlsom_cli.report.figures import lettering
-from mlsom_cli.report.figures.compare import alike_groups
-from mlsom_cli.report.figures.lattice import Lattice
-from mlsom_cli.report.figures.maps import u_matrix
-from mlsom_cli.report.figures.sheet import DPI, Sheet, house_style
+from mlsom_cli.engines.som.grid import Grid
+from mlsom_cli.engines.som.maps import Map
+from mlsom_cli.report.drawing import lettering
+from mlsom_cli.report.drawing.canvas import DPI, Canvas, house_style
+from mlsom_cli.report.drawing.lattice import Lattice
+from mlsom_cli.report.mlsom.figures.compare import alike_groups
+from mlsom_cli.report.mlsom.figures.maps import u_matrix
 
 
 def test_the_u_matrix_by_hand():
@@ -33,9 +33,9 @@ def test_each_neuron_is_painted_at_its_own_place(topology, cell):
     grid = Grid(7, 11, topology)
     colors = np.column_stack([np.random.default_rng(0).random((grid.size, 3)), np.ones(grid.size)])
     with house_style():
-        sheet, lattice = Sheet(), Lattice.within(grid, 600, 600, cell)
-        lattice.paint(sheet, 10, 30, colors)
-        image = imread(io.BytesIO(sheet.files()["png"]))
+        canvas, lattice = Canvas(), Lattice.within(grid, 600, 600, cell)
+        lattice.paint(canvas, 10, 30, colors)
+        image = imread(io.BytesIO(canvas.files()["png"]))
     x, y = (lattice.centres(10, 30) * DPI / 72).astype(int).T
     assert image[y, x] == pytest.approx(colors, abs=0.01)
     assert x[1] > x[0] and y[11] > y[0] and (x[11] > x[0]) == (topology == "hexagonal")

@@ -7,7 +7,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 
-from mlsom_cli.report.figures.sweep import write_sweep_figure
+from mlsom_cli.report.mlsom.figures.sweep import write_sweep_figure
 from mlsom_cli.storage.report_files import remove_report
 from mlsom_cli.storage.results import read_result
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mlsom_cli.report.sweep import summarize_sweep
+from mlsom_cli.report.mlsom.sweep import summarize_sweep
 from mlsom_cli.storage.results import Result
 from mlsom_cli.storage.tables import RowTables
 

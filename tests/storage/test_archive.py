@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pytest
 
-from mlsom_cli.engines.arrays import Floats
+from mlsom_cli.common.arrays import Floats
 from mlsom_cli.errors import InputError
 from mlsom_cli.storage import archive
 from mlsom_cli.storage.archive import read_archive, write_archive

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mlsom_cli.data.cells import Cells, Lexicon, Source
-from mlsom_cli.data.columns import unique_names
-from mlsom_cli.data.dates import UNIX_EPOCH, java_days
+from mlsom_cli.common.wording import quoted
+from mlsom_cli.data.inference.dates import UNIX_EPOCH, java_days
 from mlsom_cli.data.readers.arff_header import (
     QUOTED,
     Attribute,
@@ -19,10 +18,11 @@ from mlsom_cli.data.readers.arff_header import (
     split_values,
     unquote,
 )
+from mlsom_cli.data.readers.cells import Cells, Lexicon, Source
+from mlsom_cli.data.readers.names import unique_names
 from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
 from mlsom_cli.data.readers.sparse import batches, scatter
 from mlsom_cli.data.readers.text import Block, TextFile, parse_each
-from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
 
 _MEKA_LABELS = re.compile(r"(?:^|[\s:'\"])-C\s+(-?\d{1,9})")

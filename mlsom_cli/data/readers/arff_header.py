@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mlsom_cli.common.wording import quoted
+from mlsom_cli.data.inference.spelling import tidy
 from mlsom_cli.data.limits import MAX_COLUMNS, check_size
 from mlsom_cli.data.readers.text import TextFile
-from mlsom_cli.data.spelling import tidy
-from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -8,8 +8,17 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+from mlsom_cli.common.wording import quoted
 from mlsom_cli.config.dataset import DatasetSettings, DecimalMark
-from mlsom_cli.data.cells import Cells, Source
+from mlsom_cli.data.inference.spelling import (
+    SEPARATORS,
+    find_decimal,
+    is_number,
+    is_word,
+    needs_decimal,
+    split_unit,
+)
+from mlsom_cli.data.readers.cells import Cells, Source
 from mlsom_cli.data.readers.layout import (
     FOOTER_ROWS,
     HEAD_ROWS,
@@ -21,15 +30,6 @@ from mlsom_cli.data.readers.layout import (
 )
 from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
 from mlsom_cli.data.readers.text import Block, TextFile, parse_each
-from mlsom_cli.data.spelling import (
-    SEPARATORS,
-    find_decimal,
-    is_number,
-    is_word,
-    needs_decimal,
-    split_unit,
-)
-from mlsom_cli.data.wording import quoted
 from mlsom_cli.errors import InputError
 
 HEAD_CHARACTERS = 1 << 18

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from mlsom_cli.config.dataset import DatasetSettings, DecimalMark
-from mlsom_cli.data.cells import Source
 from mlsom_cli.data.readers.arff import open_arff
+from mlsom_cli.data.readers.cells import Source
 from mlsom_cli.data.readers.delimited import open_delimited
 from mlsom_cli.data.readers.libsvm import is_libsvm, open_libsvm
 from mlsom_cli.data.readers.mulan import xml_beside

@@ -10,14 +10,21 @@ from pathlib import Path
 
 import numpy as np
 
+from mlsom_cli.common.wording import counted, quoted
 from mlsom_cli.config.dataset import DatasetSettings, DecimalMark
-from mlsom_cli.data.cells import WORD, Cells
-from mlsom_cli.data.columns import unique_names
-from mlsom_cli.data.identifiers import named_as_id
+from mlsom_cli.data.inference.identifiers import named_as_id
+from mlsom_cli.data.inference.spelling import (
+    is_number,
+    is_word,
+    name_key,
+    needs_decimal,
+    read_number,
+    tidy,
+)
 from mlsom_cli.data.limits import check_size
+from mlsom_cli.data.readers.cells import WORD, Cells
+from mlsom_cli.data.readers.names import unique_names
 from mlsom_cli.data.readers.rows import Row
-from mlsom_cli.data.spelling import is_number, is_word, name_key, needs_decimal, read_number, tidy
-from mlsom_cli.data.wording import counted, quoted
 from mlsom_cli.errors import InputError
 
 HEAD_ROWS = 60

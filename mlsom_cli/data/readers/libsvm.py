@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from mlsom_cli.data.cells import Cells, Lexicon, Source
 from mlsom_cli.data.limits import MAX_COLUMNS
+from mlsom_cli.data.readers.cells import Cells, Lexicon, Source
 from mlsom_cli.data.readers.rows import Row, RowFormat
 from mlsom_cli.data.readers.sparse import batches, indices, scatter
 from mlsom_cli.data.readers.text import Block, TextFile

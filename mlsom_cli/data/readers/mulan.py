@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from xml.parsers import expat
 
-from mlsom_cli.data.spelling import tidy
+from mlsom_cli.data.inference.spelling import tidy
 from mlsom_cli.errors import InputError
 
 MAX_XML_BYTES = 32 << 20

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlsom_cli.common.arrays import Floats, Ints
+from mlsom_cli.common.wording import counted, quoted
 from mlsom_cli.config.dataset import DecimalMark
-from mlsom_cli.data.cells import Cells, Lexicon
+from mlsom_cli.data.inference.spelling import LARGEST
+from mlsom_cli.data.readers.cells import Cells, Lexicon
 from mlsom_cli.data.readers.text import Block, count_of
-from mlsom_cli.data.spelling import LARGEST
-from mlsom_cli.data.wording import counted, quoted
-from mlsom_cli.engines.arrays import Floats, Ints
 from mlsom_cli.errors import InputError
 
 # pandas parses faster than NumPy, but is slow to import and spends time on every column.

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from mlsom_cli.data.cells import Lexicon
+from mlsom_cli.common.arrays import Floats, Ints
+from mlsom_cli.common.wording import quoted
+from mlsom_cli.data.readers.cells import Lexicon
 from mlsom_cli.data.readers.rows import Row, RowFormat
-from mlsom_cli.data.wording import quoted
-from mlsom_cli.engines.arrays import Floats, Ints
 from mlsom_cli.errors import InputError
 
 BATCH_CELLS = 1 << 21

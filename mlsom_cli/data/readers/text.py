@@ -15,7 +15,7 @@ from typing import IO, Any, TypeVar, cast
 
 import numpy as np
 
-from mlsom_cli.data.limits import blocks
+from mlsom_cli.common.chunking import blocks
 from mlsom_cli.errors import InputError
 
 T = TypeVar("T")

@@ -9,9 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from mlsom_cli.common.chunking import BLOCK_CELLS
+from mlsom_cli.common.wording import listed, quoted
 from mlsom_cli.config.dataset import DatasetSettings, DecimalMark
-from mlsom_cli.data.cells import Cells, Source
-from mlsom_cli.data.limits import BLOCK_CELLS
+from mlsom_cli.data.inference.spelling import find_decimal, spell_number
+from mlsom_cli.data.readers.cells import Cells, Source
 from mlsom_cli.data.readers.layout import (
     FOOTER_ROWS,
     HEAD_ROWS,
@@ -22,8 +24,6 @@ from mlsom_cli.data.readers.layout import (
 )
 from mlsom_cli.data.readers.rows import Row, RowFormat, gather
 from mlsom_cli.data.readers.text import check_unzipped
-from mlsom_cli.data.spelling import find_decimal, spell_number
-from mlsom_cli.data.wording import listed, quoted
 from mlsom_cli.errors import InputError, did_you_mean
 
 MAX_WORKBOOK_BYTES = 1 << 30  # unzipped

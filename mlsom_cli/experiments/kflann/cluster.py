@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from mlsom_cli.common.arrays import Bools
 from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.engines.arrays import Bools
-from mlsom_cli.engines.search.fitting import Fit, fit_subset, refuse_overflow
-from mlsom_cli.engines.search.problem import MAX_FEATURES, make_scorer
-from mlsom_cli.engines.search.scoring import Scorer
-from mlsom_cli.engines.search.screening import screen
+from mlsom_cli.engines.kflann.search.fitting import Fit, fit_subset, refuse_overflow
+from mlsom_cli.engines.kflann.search.problem import MAX_FEATURES, make_scorer
+from mlsom_cli.engines.kflann.search.scoring import Scorer
+from mlsom_cli.engines.kflann.search.screening import screen
 from mlsom_cli.experiments.kflann import frames
 from mlsom_cli.experiments.kflann.holdout import split_at_test_file, try_subset
 from mlsom_cli.experiments.kflann.models import MODEL_KIND, pack_model, save_model
@@ -23,7 +23,7 @@ from mlsom_cli.experiments.kflann.rows import (
     remarks_on_rows,
     without_test_file,
 )
-from mlsom_cli.experiments.tasks import Runner
+from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.storage.results import Archive, Result
 
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.data.dataset import Dataset, Feature
-from mlsom_cli.data.dates import spell_date
-from mlsom_cli.engines.arrays import Bools, Floats, Ints
-from mlsom_cli.engines.search.agreement import adjusted_rand_index, one_to_one_error
-from mlsom_cli.engines.search.criteria import count_classes
-from mlsom_cli.engines.search.fitting import Fit
-from mlsom_cli.engines.search.scoring import Scorer, Scores
-from mlsom_cli.engines.search.trials import Trial
+from mlsom_cli.data.inference.dates import spell_date
+from mlsom_cli.engines.kflann.search.agreement import adjusted_rand_index, one_to_one_error
+from mlsom_cli.engines.kflann.search.criteria import count_classes
+from mlsom_cli.engines.kflann.search.fitting import Fit
+from mlsom_cli.engines.kflann.search.held_out import HeldOut
+from mlsom_cli.engines.kflann.search.scoring import Scorer, Scores
 
 SAMPLE_ROWS = 2000
 SAMPLE_FEATURES = 30
@@ -80,7 +80,7 @@ def summary_frame(fits: Mapping[str, Fit], dataset: Dataset, scorer: Scorer) -> 
     return pd.DataFrame([*rows, nothing | rates | _agreement(one_cluster, scorer.classes)])
 
 
-def trial_rates(trial: Trial, prefix: str = "") -> dict[str, float]:
+def held_out_rates(trial: HeldOut, prefix: str = "") -> dict[str, float]:
     shares = {"error_rate": trial.error}
     if len(trial.classes):
         shares["balanced_error_rate"] = trial.balanced_error
@@ -89,9 +89,9 @@ def trial_rates(trial: Trial, prefix: str = "") -> dict[str, float]:
     return {prefix + name: 100 * share for name, share in shares.items()}
 
 
-def with_held_out(summary: pd.DataFrame, trials: Mapping[str, Trial]) -> pd.DataFrame:
+def with_held_out(summary: pd.DataFrame, trials: Mapping[str, HeldOut]) -> pd.DataFrame:
     """The summary, with the held-out rates of the subsets of these names."""
-    rates = {name: trial_rates(trial, "held_out_") for name, trial in trials.items()}
+    rates = {name: held_out_rates(trial, "held_out_") for name, trial in trials.items()}
     return summary.join(pd.DataFrame(rates).T, on="subset")
 
 

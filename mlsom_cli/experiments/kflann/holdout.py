@@ -6,22 +6,22 @@ from functools import partial
 
 import numpy as np
 
+from mlsom_cli.common.arrays import Bools
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoding import Encoding
 from mlsom_cli.data.splits import Split, make_splits
-from mlsom_cli.engines.arrays import Bools
-from mlsom_cli.engines.search.fitting import Fit, fit_subset
-from mlsom_cli.engines.search.planning import Plan, make_plan
-from mlsom_cli.engines.search.problem import Limits, Problem, make_problem
-from mlsom_cli.engines.search.scoring import Scorer
-from mlsom_cli.engines.search.selection import Search, Selection
-from mlsom_cli.engines.search.trials import Trial, try_on_new_rows
+from mlsom_cli.engines.kflann.search.fitting import Fit, fit_subset
+from mlsom_cli.engines.kflann.search.held_out import HeldOut, try_on_new_rows
+from mlsom_cli.engines.kflann.search.planning import Plan, make_plan
+from mlsom_cli.engines.kflann.search.problem import Limits, Problem, make_problem
+from mlsom_cli.engines.kflann.search.scoring import Scorer
+from mlsom_cli.engines.kflann.search.selection import Search, Selection
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.kflann.rows import encode
 from mlsom_cli.experiments.kflann.searching import BYTES_A_CELL, is_short, run_search
-from mlsom_cli.experiments.tasks import Cost, Runner
+from mlsom_cli.experiments.runner.tasks import Cost, Runner
 
 AUTO_FOLDS = 5
 AUTO_CELLS = 2**21  # rows × features, up to which a short search has a holdout by default
@@ -33,8 +33,8 @@ class Fold:
     member: Bools  # the subset that this fold's search recommends
     wanted_clusters: int
     train_error: float
-    chosen: Trial
-    everything: Trial  # with all features
+    chosen: HeldOut
+    everything: HeldOut  # with all features
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mlsom_cli.common.chunking import blocks
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoding import Encoding, fit_encoding
-from mlsom_cli.data.limits import blocks
 from mlsom_cli.data.new_rows import NewRows
-from mlsom_cli.engines.kflann.network import Network
-from mlsom_cli.engines.search.criteria import count_classes, vote
-from mlsom_cli.engines.search.fitting import Fit, fit_subset, refuse_overflow
-from mlsom_cli.engines.search.problem import make_scorer
-from mlsom_cli.engines.search.scoring import Scorer
+from mlsom_cli.engines.kflann.network.model import Network
+from mlsom_cli.engines.kflann.search.criteria import count_classes, vote
+from mlsom_cli.engines.kflann.search.fitting import Fit, fit_subset, refuse_overflow
+from mlsom_cli.engines.kflann.search.problem import make_scorer
+from mlsom_cli.engines.kflann.search.scoring import Scorer
 from mlsom_cli.experiments.kflann.frames import with_columns
 from mlsom_cli.experiments.kflann.rows import encode
 from mlsom_cli.storage.archive import damaged, read_archive, write_archive
@@ -25,7 +25,7 @@ MODEL_KIND = "a kflann model"
 
 
 @dataclass(frozen=True)
-class SavedModel:
+class ClusterModel:
     columns: tuple[str, ...]  # all of the training file's, to place those of a file with no header
     label_names: tuple[str, ...]  # the target's, if there was one
     id_names: tuple[str, ...]
@@ -34,7 +34,7 @@ class SavedModel:
     cluster_classes: tuple[str, ...]  # none without classes; "" where no row's class was known
 
 
-def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> SavedModel:
+def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> ClusterModel:
     member = fit.scores.members[0]
     features = tuple(compress(dataset.features, member))
     encoding = fit_encoding(features, dataset.values.compress(member, axis=1), "none")
@@ -47,7 +47,7 @@ def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> SavedModel:
             dataset.class_names[chosen] if row.any() else ""
             for chosen, row in zip(votes, counts, strict=True)
         )
-    return SavedModel(dataset.columns, targets, tuple(dataset.ids), encoding, fit.network, names)
+    return ClusterModel(dataset.columns, targets, tuple(dataset.ids), encoding, fit.network, names)
 
 
 def save_model(path: Path, dataset: Dataset, scorer: Scorer, fit: Fit) -> None:
@@ -61,8 +61,8 @@ def save_model(path: Path, dataset: Dataset, scorer: Scorer, fit: Fit) -> None:
     write_archive(path, MODEL_KIND, pack_model(dataset, scorer, fit))
 
 
-def load_model(path: Path) -> SavedModel:
-    model: SavedModel = read_archive(path, MODEL_KIND, SavedModel)
+def load_model(path: Path) -> ClusterModel:
+    model: ClusterModel = read_archive(path, MODEL_KIND, ClusterModel)
     try:
         # One trial row shows whether the arrays fit together.
         blank = np.full((1, len(model.encoding.features)), np.nan)
@@ -78,7 +78,7 @@ def load_model(path: Path) -> SavedModel:
 
 
 def assign(
-    model: SavedModel, chunks: Iterator[NewRows], note: Callable[[str], None]
+    model: ClusterModel, chunks: Iterator[NewRows], note: Callable[[str], None]
 ) -> Iterator[pd.DataFrame]:
     """The ids, each row's cluster, whether it matched that cluster's node, and the class."""
     unmatched = 0

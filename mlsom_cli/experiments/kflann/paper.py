@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from mlsom_cli.config.kflann import KflannSettings, Mode, NetworkSettings, SearchSettings, Tuning
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.experiments.kflann.select import select
-from mlsom_cli.experiments.tasks import Runner
+from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.storage.results import Result
 
 

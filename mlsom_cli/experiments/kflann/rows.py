@@ -6,11 +6,11 @@ from itertools import chain
 
 import numpy as np
 
+from mlsom_cli.common.arrays import Bools, Ints
 from mlsom_cli.config.kflann import Column, Outliers
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoding import Encoding, fit_encoding
-from mlsom_cli.engines.arrays import Bools, Ints
-from mlsom_cli.engines.kflann.table import Table, make_table
+from mlsom_cli.engines.kflann.network.table import ScaledTable, make_table
 from mlsom_cli.errors import InputError, did_you_mean
 
 
@@ -30,7 +30,7 @@ def without_test_file(dataset: Dataset) -> Dataset:
 
 def encode(
     dataset: Dataset, outliers: Outliers, rows: Ints | None = None
-) -> tuple[Encoding, Table]:
+) -> tuple[Encoding, ScaledTable]:
     """Fitted on all rows, or on these. K-FLANN does its own scaling."""
     encoding = fit_encoding(dataset.features, dataset.values, "none", rows)
     return encoding, make_table(encoding.apply(dataset.values, rows), encoding.sources, outliers)
@@ -63,7 +63,7 @@ def find_features(dataset: Dataset, columns: Sequence[Column]) -> Bools:
     return member
 
 
-def remarks_on_rows(dataset: Dataset, table: Table, member: Bools) -> list[str]:
+def remarks_on_rows(dataset: Dataset, table: ScaledTable, member: Bools) -> list[str]:
     """What was done to these features, and to rows without a class."""
     remarks = []
     fenced = np.isfinite(table.scaling.fences).any(axis=0) & member[table.sources]

@@ -5,10 +5,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from mlsom_cli.engines.search.planning import Plan
-from mlsom_cli.engines.search.problem import Problem
-from mlsom_cli.engines.search.selection import Search, Selection
-from mlsom_cli.experiments.tasks import Cost, Runner, no_progress
+from mlsom_cli.engines.kflann.search.planning import Plan
+from mlsom_cli.engines.kflann.search.problem import Problem
+from mlsom_cli.engines.kflann.search.selection import Search, Selection
+from mlsom_cli.experiments.runner.tasks import Cost, Runner, no_progress
 
 SHORT_SECONDS = 2.0  # a search of less is one task; a longer one is cut into many
 BYTES_A_CELL = 40  # of the table, for what one task works with

@@ -10,17 +10,22 @@ import pandas as pd
 
 from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.duplicates import find_twins
 from mlsom_cli.data.splits import Split
-from mlsom_cli.data.twins import find_twins
-from mlsom_cli.engines.kflann.lockstep import node_limit
-from mlsom_cli.engines.search.contributions import measure_contributions
-from mlsom_cli.engines.search.fitting import fit_subset, refuse_overflow
-from mlsom_cli.engines.search.planning import Plan, make_plan
-from mlsom_cli.engines.search.problem import Problem, make_limits, make_problem, refuse_one_class
-from mlsom_cli.engines.search.scoring import LAST
-from mlsom_cli.engines.search.selection import Selection
-from mlsom_cli.engines.search.tally import best_of_each_size
-from mlsom_cli.engines.search.trials import pool
+from mlsom_cli.engines.kflann.network.lockstep import node_limit
+from mlsom_cli.engines.kflann.search.contributions import measure_contributions
+from mlsom_cli.engines.kflann.search.fitting import fit_subset, refuse_overflow
+from mlsom_cli.engines.kflann.search.held_out import pool
+from mlsom_cli.engines.kflann.search.leaderboard import best_of_each_size
+from mlsom_cli.engines.kflann.search.planning import Plan, make_plan
+from mlsom_cli.engines.kflann.search.problem import (
+    Problem,
+    make_limits,
+    make_problem,
+    refuse_one_class,
+)
+from mlsom_cli.engines.kflann.search.scoring import LAST
+from mlsom_cli.engines.kflann.search.selection import Selection
 from mlsom_cli.experiments.kflann import frames
 from mlsom_cli.experiments.kflann.cluster import describe_clusters
 from mlsom_cli.experiments.kflann.holdout import Fold, hold_out, plan_splits, try_subset
@@ -32,8 +37,8 @@ from mlsom_cli.experiments.kflann.rows import (
     without_test_file,
 )
 from mlsom_cli.experiments.kflann.searching import Unfinished, run_search
-from mlsom_cli.experiments.recording import Interrupted
-from mlsom_cli.experiments.tasks import Runner
+from mlsom_cli.experiments.runner.recording import Interrupted
+from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.storage.results import Result
 
 
@@ -85,7 +90,7 @@ def select(
 
 def _result(found: _Findings) -> Result:
     dataset, scorer, selection = found.dataset, found.problem.scorer, found.selection
-    fit, best = selection.recommended.fit, selection.tally.best
+    fit, best = selection.recommended.fit, selection.leaderboard.best
     result = describe_clusters("select", found.settings, dataset, scorer, fit)
     fits = {
         "recommended": fit,
@@ -111,7 +116,7 @@ def _result(found: _Findings) -> Result:
 
 
 def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
-    shares = measure_contributions(found.problem, found.plan, found.selection.tally)
+    shares = measure_contributions(found.problem, found.plan, found.selection.leaderboard)
     columns: dict[str, Any] = {
         "name": [feature.name for feature in found.dataset.features],
         "recommended": found.selection.recommended.fit.scores.members[0].astype(int),
@@ -133,8 +138,8 @@ def _add_holdout(result: Result, found: _Findings) -> None:
     rows = [
         {"features": frames.numbers(fold.member), "train_error_rate": 100 * fold.train_error}
         | {"error_rate": np.nan, "all_features_error_rate": np.nan}  # these two come first
-        | frames.trial_rates(fold.chosen)
-        | frames.trial_rates(fold.everything, "all_features_")
+        | frames.held_out_rates(fold.chosen)
+        | frames.held_out_rates(fold.everything, "all_features_")
         | {"wanted_clusters": fold.wanted_clusters}
         for fold in found.folds
     ]
@@ -151,7 +156,7 @@ def _add_holdout(result: Result, found: _Findings) -> None:
 
 def _facts(found: _Findings) -> dict[str, Any]:
     problem, selection, scorer = found.problem, found.selection, found.problem.scorer
-    best, is_real = selection.tally.best, selection.recommended.beats_luck
+    best, is_real = selection.leaderboard.best, selection.recommended.beats_luck
     if found.folds and scorer.classes is not None:
         # Folds share their training rows, so a lucky feature is lucky in all of them.
         has_support = is_real or bool(problem.relevant.any())
@@ -160,7 +165,7 @@ def _facts(found: _Findings) -> dict[str, Any]:
     return {
         "mode": found.plan.mode,
         "mode_chosen": scorer.search.mode == "auto",
-        "scored": selection.tally.count,
+        "scored": selection.leaderboard.count,
         "bounded": problem.limits.smallest > 1 or scorer.search.max_features is not None,
         "features_given": bool(found.settings.features),
         "searched_features": int(found.plan.limits.features.sum()),
@@ -169,7 +174,7 @@ def _facts(found: _Findings) -> dict[str, Any]:
         "lowest_loss": frames.subsets_frame(lowest, found.dataset, scorer)
         .dropna(axis=1)
         .to_dict("records")[0],
-        "overflowed": selection.tally.overflowed,
+        "overflowed": selection.leaderboard.overflowed,
         "node_limit": node_limit(scorer.clusters, scorer.network),
         "margin": 100 * selection.recommended.margin,
         "test_file_rows": found.whole.test_rows,

@@ -1,6 +1,6 @@
 """The summary of `kflann cluster`."""
 
-from mlsom_cli.data.wording import counted
+from mlsom_cli.common.wording import counted
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.kflann.phrases import about_data, about_variance, measures_table, named, rate
 from mlsom_cli.storage.results import Result

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mlsom_cli.common.shipped import shipped_folder
 from mlsom_cli.experiments.kflann.paper import Study
 from mlsom_cli.report.blocks import Table
 from mlsom_cli.report.kflann.phrases import feature_numbers, rate
-from mlsom_cli.shipped import shipped_folder
 
 Exhibit = tuple[pd.DataFrame, Table]  # the numbers, and the same for reading
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from mlsom_cli.data.wording import counted
+from mlsom_cli.common.wording import counted
 from mlsom_cli.report.blocks import Table
 
 TICK = "✓"

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from mlsom_cli.data.wording import counted
+from mlsom_cli.common.wording import counted
 from mlsom_cli.experiments.kflann.holdout import FEWEST_ROWS
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.kflann import phrases

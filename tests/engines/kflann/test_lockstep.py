@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlsom_cli.config.kflann import NetworkSettings
-from mlsom_cli.engines.kflann import lockstep, matching
-from mlsom_cli.engines.kflann.lockstep import allowed_misses, cluster_subsets
-from mlsom_cli.engines.kflann.table import make_table
+from mlsom_cli.engines.kflann.network import lockstep, matching
+from mlsom_cli.engines.kflann.network.lockstep import allowed_misses, cluster_subsets
+from mlsom_cli.engines.kflann.network.table import make_table
 from mlsom_cli.errors import InputError
 from tests.oracles import kflann as oracle
 

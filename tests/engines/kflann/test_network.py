@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlsom_cli.config.kflann import SearchSettings
-from mlsom_cli.engines.kflann.network import make_network
-from mlsom_cli.engines.kflann.scaling import GRID, fit_scaling
-from mlsom_cli.engines.kflann.table import make_table
-from mlsom_cli.engines.search.fitting import fit_subset
-from mlsom_cli.engines.search.problem import make_scorer
+from mlsom_cli.engines.kflann.network.model import make_network
+from mlsom_cli.engines.kflann.network.scaling import GRID, fit_scaling
+from mlsom_cli.engines.kflann.network.table import make_table
+from mlsom_cli.engines.kflann.search.fitting import fit_subset
+from mlsom_cli.engines.kflann.search.problem import make_scorer
 from tests.engines.kflann.test_lockstep import NETWORKS, awkward_table
 
 

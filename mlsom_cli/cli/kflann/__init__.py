@@ -1,0 +1,5 @@
+"""The `kflann` program."""
+
+from mlsom_cli.cli.kflann.commands import app
+
+__all__ = ["app"]

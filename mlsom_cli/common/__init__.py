@@ -1,0 +1,1 @@
+"""What every layer may use: errors, wording, array types, seeds and chunking."""

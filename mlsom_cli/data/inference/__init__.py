@@ -1,0 +1,1 @@
+"""What a file's columns are for, and what their cells mean."""

@@ -1,0 +1,97 @@
+"""What each column is for, as far as the settings and the file's header say."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mlsom_cli.common.wording import listed, quoted
+from mlsom_cli.config.dataset import DatasetSettings
+from mlsom_cli.data.inference.identifiers import named_as_id
+from mlsom_cli.data.readers.cells import Source
+from mlsom_cli.data.readers.mulan import read_label_names
+from mlsom_cli.data.readers.names import find_names, select, select_one
+from mlsom_cli.errors import InputError
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by their index."""
+
+    names: tuple[str, ...]
+    named: bool
+    labels: list[int]
+    tags: int | None
+    target: int | None
+    group: int | None
+    ignored: list[int]
+    free: list[int]  # the rest: features, unless their cells show otherwise
+    categorical: frozenset[int]  # by the user's word
+    nominal: frozenset[int]  # by the file's
+    dates: frozenset[int]
+    keep: frozenset[int]
+    label_file: Path | None
+
+    @property
+    def text(self) -> frozenset[int]:
+        """The columns whose spelling matters."""
+        ids = {column for column, name in enumerate(self.names) if named_as_id(name)}
+        return frozenset(ids | {column for column in (self.tags, self.group) if column is not None})
+
+
+def assign_roles(source: Source, settings: DatasetSettings) -> Roles:
+    if settings.target is not None and settings.no_target:
+        raise InputError("--target and --no-target contradict each other. Give only one.")
+    labels, tags, label_file = _label_columns(settings.labels or source.labels, source)
+    own_target = select_one(source.target, source, "The file's @outputs")
+    target = select_one(settings.target, source, "--target")
+    if target is None and not settings.no_target and not settings.labels:
+        target = own_target
+    group = select_one(settings.group, source, "dataset.group")
+    ignored = select(settings.ignore, source, "--ignore")
+    if target in ignored:
+        raise InputError(
+            f"{quoted(source.names[target])} is both the target and ignored. Drop it from --ignore."
+        )
+    # Outputs that this job does not use still stay out of the features: they would give it away.
+    taken = {*labels, tags, target, group, *ignored, own_target if settings.no_target else None}
+    if settings.no_target or (target is not None and not settings.labels):
+        labels, tags = [], None
+    return Roles(
+        source.names,
+        source.named,
+        sorted(set(labels) - set(ignored)),
+        tags,
+        target,
+        group,
+        ignored,
+        [column for column in range(len(source.names)) if column not in taken],
+        frozenset(select(settings.categorical, source, "dataset.categorical")),
+        source.nominal,
+        source.dates,
+        frozenset(select(settings.keep, source, "dataset.keep")),
+        label_file,
+    )
+
+
+def _label_columns(
+    choice: str | tuple[str, ...] | None, source: Source
+) -> tuple[list[int], int | None, Path | None]:
+    """The 0/1 columns, or the column of tags; and the XML file that named them."""
+    only = choice[0] if isinstance(choice, tuple) and len(choice) == 1 else choice
+    if isinstance(only, str) and only not in source.names:
+        if only.lower().startswith("tags:"):
+            return [], select_one(only[len("tags:") :], source, "--labels"), None
+        if only.lower().endswith(".xml"):
+            return _listed_in(Path(only), source), None, Path(only)
+    return select(choice, source, "--labels"), None, None
+
+
+def _listed_in(xml: Path, source: Source) -> list[int]:
+    names = read_label_names(xml)
+    columns = find_names(names, source.names)
+    absent = [name for name, column in zip(names, columns, strict=True) if column is None]
+    if absent:
+        raise InputError(
+            f"{xml} names labels that {source.path} does not have: {listed(absent)}. "
+            "Name the right file or columns with --labels."
+        )
+    return sorted({column for column in columns if column is not None})

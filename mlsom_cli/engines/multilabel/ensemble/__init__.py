@@ -1,0 +1,1 @@
+"""The ensemble of maps. `model` fits `chains` of `members`, and `blending` weighs them."""

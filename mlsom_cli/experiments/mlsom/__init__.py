@@ -1,0 +1,1 @@
+"""The experiments of `mlsom`: `train`, `compare` and `sweep`, and their models."""

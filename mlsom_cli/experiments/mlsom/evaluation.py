@@ -1,0 +1,149 @@
+"""Run trials, and gather their outcomes into the tables of a result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from mlsom_cli.data.catalogue.entries import CATALOGUE
+from mlsom_cli.data.duplicates import find_twins
+from mlsom_cli.experiments.mlsom.trials import Outcome, Trial, labels_of, plan, run_group, shape_of
+from mlsom_cli.experiments.runner.recording import Interrupted
+from mlsom_cli.experiments.runner.tasks import Failure, Runner
+from mlsom_cli.storage.results import Result
+from mlsom_cli.storage.tables import Row, RowTables
+
+
+@dataclass
+class Evaluation:
+    """A trial with its outcomes, by the split's number. One that failed anywhere has none."""
+
+    trial: Trial
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    failure: str = ""
+
+    def values(self, measure: str) -> np.ndarray[Any, Any]:
+        return np.array([outcome.measures[measure] for outcome in self.outcomes.values()])
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {"dataset": self.trial.dataset.name, "method": self.trial.method.name}
+
+
+def evaluate(
+    label: str, trials: Sequence[Trial], runner: Runner, *, go_on: bool = False
+) -> list[Evaluation]:
+    """With `go_on`, a trial that raises an error is marked as failed, and the others finish."""
+    for trial in trials:
+        trial.method.check(trial.setup)
+        trial.method.check_size(trial.setup, shape_of(trial.dataset, len(trial.splits[0].train)))
+    first_on = {id(trial.splits): trial for trial in reversed(trials)}
+    twins = {key: find_twins(trial.dataset, trial.splits) for key, trial in first_on.items()}
+    trials = [replace(trial, twins=twins[id(trial.splits)]) for trial in trials]
+    evaluations = [Evaluation(trial) for trial in trials]
+    groups, cost = plan(trials)
+    results = (runner.attempt if go_on else runner.run)(label, run_group, trials, groups, cost)
+    try:
+        for group, result in zip(groups, results, strict=True):
+            for place, (at, run) in enumerate(group.pairs):
+                if isinstance(result, Failure):
+                    evaluations[at] = Evaluation(trials[at], failure=result.message)
+                elif not evaluations[at].failure:
+                    evaluations[at].outcomes[run] = result[place]
+    except KeyboardInterrupt:
+        if begun := [each for each in evaluations if each.outcomes]:
+            facts = {"runs": [len(each.outcomes) for each in begun]}
+            tables = RowTables(summary=summary_table(begun))
+            raise Interrupted(Result("partial", tables, facts)) from None
+        raise
+    return evaluations
+
+
+def runs_table(evaluations: Sequence[Evaluation]) -> list[Row]:
+    measures = _measure_names(evaluations)
+    return [
+        {
+            **each.names,
+            "run": run + 1,
+            **{name: outcome.measures.get(name, np.nan) for name in measures},
+            "test_rows": len(each.trial.splits[run].test),
+            "twins": int(each.trial.twins[run].sum()),
+            "choices": outcome.choices,
+            **each.trial.columns,
+        }
+        for each in evaluations
+        for run, outcome in each.outcomes.items()
+    ]
+
+
+def summary_table(evaluations: Sequence[Evaluation]) -> list[Row]:
+    """The mean of each measure over the runs, and its standard deviation."""
+    measures = _measure_names(evaluations)
+    rows = []
+    for each in evaluations:
+        runs = [[one.measures.get(m, np.nan) for m in measures] for one in each.outcomes.values()]
+        table = np.array(runs).reshape(-1, len(measures))
+        present = [column[~np.isnan(column)] for column in table.T]
+        named = list(zip(measures, present, strict=True))
+        means = {m: values.mean() if len(values) else np.nan for m, values in named}
+        spreads = {f"{m}_sd": _spread(values) for m, values in named}
+        rows.append({**each.names, **means, **spreads, **each.trial.columns})
+    return rows
+
+
+def labels_table(evaluations: Sequence[Evaluation]) -> list[Row]:
+    """Each label's measures over the test rows of all runs together. 0 / 0 is left empty."""
+    rows = []
+    for each in evaluations:
+        dataset = each.trial.dataset
+        counts = np.zeros((3, len(dataset.label_names)))
+        true, given, hits = sum((one.label_counts for one in each.outcomes.values()), counts)
+        with np.errstate(invalid="ignore"):
+            rates = {"precision": hits / given, "recall": hits / true}
+            rates["f1"] = 2 * hits / (true + given)
+        columns = {"rows": labels_of(dataset)[dataset.known].sum(axis=0), **rates}
+        rows += [
+            {**each.names, "label": label, **{key: cells[at] for key, cells in columns.items()}}
+            for at, label in enumerate(dataset.label_names)
+        ]
+    return rows
+
+
+def describe_data(trial: Trial) -> dict[str, Any]:
+    """The facts about a data set and its splits that a summary states."""
+    dataset, split = trial.dataset, trial.setup.split
+    tested = [len(each.test) for each in trial.splits]
+    return {
+        "name": dataset.name,
+        "from_catalogue": trial.setup.dataset.path in CATALOGUE,
+        "rows": len(dataset.known),
+        "features": len(dataset.features),
+        "labels": len(dataset.label_names),
+        "runs": split.runs,
+        "folds": split.folds,
+        "test_size": split.test_size,
+        "test_rows": [min(tested), max(tested)],
+        "stratified": split.stratify,
+        "grouped": dataset.groups is not None,
+        "test_file_rows": dataset.test_rows,
+    }
+
+
+def describe_times(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
+    """Seconds for one fit and its predictions. They vary, so no CSV holds them."""
+    return [
+        {**each.names, "seconds": float(np.mean([one.seconds for one in each.outcomes.values()]))}
+        for each in evaluations
+        if each.outcomes
+    ]
+
+
+def _spread(values: np.ndarray[Any, Any]) -> float:
+    return float(values.std(ddof=1).round(12)) if len(values) > 1 else np.nan
+
+
+def _measure_names(evaluations: Sequence[Evaluation]) -> list[str]:
+    outcomes = (outcome for each in evaluations for outcome in each.outcomes.values())
+    names = dict.fromkeys(name for outcome in outcomes for name in outcome.measures)
+    return list(names) or ["precision", "recall", "f1"]

@@ -1,0 +1,173 @@
+"""Fit methods on training rows and score them on test rows. Train, compare and sweep share this."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.config.mlsom import Setup
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoding import Encoding, fit_encoding
+from mlsom_cli.data.splits import Split
+from mlsom_cli.engines.multilabel.classifier import Prediction, TrainingRows
+from mlsom_cli.engines.multilabel.measures import measure, row_f1
+from mlsom_cli.engines.multilabel.voting import VotingMap
+from mlsom_cli.engines.som.winners import map_errors
+from mlsom_cli.experiments.mlsom.models import LabelModel, pack_model
+from mlsom_cli.experiments.runner.tasks import Cost
+from mlsom_cli.methods.costs import Shape
+from mlsom_cli.methods.fitting import Fitted, fit_method
+from mlsom_cli.methods.table import Fitting, Method
+
+# A task should be long enough to repay its overhead, and short enough to lose to a kill.
+TASK_SECONDS = 0.3
+STACK_SECONDS = 1.5
+STACK_LEAST = 10  # models, if they fit in the cells below and in a task of STACK_MOST_SECONDS
+STACK_MOST_SECONDS = 20
+STACK_CELLS = 2**23
+KEPT_SCORES = 2**22  # cells of the first run's test scores
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One method with one setting, on each split of a data set."""
+
+    dataset: Dataset
+    splits: Sequence[Split]
+    method: Method
+    setup: Setup
+    ranking: bool = False  # also measure the scores' ranking, which loads SciPy
+    keep_first: bool = False  # keep the first run's model and test scores
+    columns: dict[str, Any] = field(default_factory=dict)  # more for its rows in the tables
+    twins: Sequence[Bools] = ()  # for each split; `evaluate` finds them
+
+
+@dataclass(frozen=True)
+class FirstRun:
+    model: LabelModel
+    rows: Ints  # (test rows,) their numbers in the file, from 0
+    truth: Bools  # (test rows, labels)
+    scores: Floats | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One trial on one split."""
+
+    measures: dict[str, float]
+    label_counts: Ints  # (3, labels): test rows that have it, that are given it, and both
+    choices: str  # what the fit settled on
+    seconds: float
+    first: FirstRun | None = None
+
+
+@dataclass(frozen=True)
+class TrialGroup:
+    """A task: (trial, split) pairs of one data set and method."""
+
+    pairs: tuple[tuple[int, int], ...]
+
+
+def labels_of(dataset: Dataset) -> Bools:
+    assert dataset.labels is not None, "the data set was loaded for its labels"
+    return dataset.labels
+
+
+def shape_of(dataset: Dataset, rows: int) -> Shape:
+    columns = sum(max(len(feature.categories), 1) for feature in dataset.features)
+    return Shape(rows, columns, len(dataset.label_names))
+
+
+def encode_training(
+    dataset: Dataset, setup: Setup, rows: Ints | None
+) -> tuple[Encoding, TrainingRows]:
+    """The encoding is fitted on these rows alone. None means all of them."""
+    encoding = fit_encoding(dataset.features, dataset.values, setup.scale, rows)
+    chosen = slice(None) if rows is None else rows
+    features = encoding.apply(dataset.values, rows)
+    return encoding, TrainingRows(features, labels_of(dataset)[chosen], dataset.known[chosen])
+
+
+def plan(trials: Sequence[Trial]) -> tuple[list[TrialGroup], Cost]:
+    """Cut the work into tasks, by the data's size alone."""
+    alike: dict[Any, dict[Any, list[tuple[int, int]]]] = {}
+    for at, trial in enumerate(trials):
+        models = alike.setdefault((id(trial.splits), trial.method.name, trial.setup.scale), {})
+        for run in range(len(trial.splits)):
+            models.setdefault((run, trial.method.trains_on(trial.setup)), []).append((at, run))
+    groups, seconds, memory = [], [], 0
+    for models in alike.values():
+        sharing = sorted(models.values(), key=lambda pairs: pairs[0][1])
+        trial = trials[sharing[0][0][0]]
+        shape = shape_of(trial.dataset, len(trial.splits[0].train))
+        each = [trial.method.seconds(shape, trials[pairs[0][0]].setup) for pairs in sharing]
+        size = _group_size(trial.method, shape, max(each))
+        for part in np.array_split(np.arange(len(sharing)), -(-len(sharing) // size)):
+            groups.append(TrialGroup(tuple(pair for at in part for pair in sharing[at])))
+            seconds.append(sum(each[at] for at in part))
+        memory = max(memory, 16 * shape.rows * (shape.features + shape.labels))
+    return groups, Cost(seconds, memory)
+
+
+def _group_size(method: Method, shape: Shape, seconds: float) -> int:
+    size = TASK_SECONDS / seconds
+    if method.stacks:
+        size = min(max(STACK_SECONDS / seconds, STACK_LEAST), STACK_MOST_SECONDS / seconds)
+    return max(int(min(size, STACK_CELLS / (shape.rows * shape.features))), 1)
+
+
+def run_group(trials: Sequence[Trial], group: TrialGroup) -> list[Outcome]:
+    lead = trials[group.pairs[0][0]]
+    dataset, method = lead.dataset, lead.method
+    if method.stored_as is None:
+        import_module("mlsom_cli.methods.scikit_learn")  # now, so that it is not timed
+    runs = dict.fromkeys(run for _, run in group.pairs)
+    encoded = {run: encode_training(dataset, lead.setup, lead.splits[run].train) for run in runs}
+    tests = {run: encoded[run][0].apply(dataset.values, lead.splits[run].test) for run in runs}
+    fittings = [Fitting(encoded[run][1], trials[at].setup, run) for at, run in group.pairs]
+
+    models, outcomes = fit_method(method, fittings), []
+    for (at, run), fitting in zip(group.pairs, fittings, strict=True):
+        trial, started = trials[at], time.perf_counter()
+        fitted = next(models)
+        prediction = fitted.classify(tests[run])
+        outcome = _score(trial, run, fitted, prediction, tests[run], time.perf_counter() - started)
+        if trial.keep_first and run == 0:
+            model = pack_model(method, dataset, encoded[run][0], fitting, fitted)
+            outcome = replace(outcome, first=_first_run(trial, model, prediction))
+        outcomes.append(outcome)
+    # A stack is trained when its first model is asked for, so its models share the time.
+    seconds = sum(outcome.seconds for outcome in outcomes) / len(outcomes)
+    return [replace(outcome, seconds=seconds) for outcome in outcomes]
+
+
+def _score(
+    trial: Trial, run: int, fitted: Fitted, prediction: Prediction, features: Floats, seconds: float
+) -> Outcome:
+    truth, given = labels_of(trial.dataset)[trial.splits[run].test], prediction.labels
+    measures = measure(truth, given)
+    unseen = row_f1(truth, given)[~trial.twins[run]]
+    measures["f1_without_twins"] = float(unseen.mean()) if len(unseen) else np.nan
+    if trial.ranking and prediction.scores is not None:
+        from mlsom_cli.experiments.mlsom.ranking import ranking_measures
+
+        measures |= ranking_measures(truth, prediction.scores)
+    choices = [fitted.decision.describe()] if fitted.decision else []
+    if isinstance(voting := fitted.classifier, VotingMap):
+        grid = voting.map.grid
+        errors = map_errors(grid, voting.map.weights, features)
+        measures["quantization_error"], measures["topographic_error"] = errors
+        choices = [f"{grid.rows}×{grid.columns} map", f"{voting.neighbors} neighbours", *choices]
+    counts = np.stack([truth, given, truth & given]).sum(axis=1)
+    return Outcome(measures, counts, ", ".join(choices), seconds)
+
+
+def _first_run(trial: Trial, model: LabelModel, prediction: Prediction) -> FirstRun:
+    kept = slice(None, None, -(-prediction.labels.size // KEPT_SCORES))
+    rows = trial.splits[0].test[kept]
+    scores = None if prediction.scores is None else prediction.scores[kept]
+    return FirstRun(model, rows, labels_of(trial.dataset)[rows], scores)

@@ -1,0 +1,1 @@
+"""Running tasks here, on every core or on a cluster, and recording the result."""

@@ -1,0 +1,70 @@
+"""Fit a method, and give it the decision rule that the settings ask for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from mlsom_cli.common.arrays import Floats
+from mlsom_cli.config.classifier import ClassifierSettings, Rule
+from mlsom_cli.engines.multilabel.classifier import Classifier, Prediction, TrainingRows
+from mlsom_cli.engines.multilabel.decisions import Decision, choose_rule, fit_decision
+from mlsom_cli.errors import InputError
+from mlsom_cli.methods.table import Fitting, Method
+
+TUNING_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A classifier and, if it is not to pick the labels itself, the rule that does."""
+
+    classifier: Classifier
+    override: Decision | None = None
+
+    def classify(self, features: Floats) -> Prediction:
+        own = self.classifier.classify(features)
+        if self.override is None or own.scores is None:
+            return own
+        return Prediction(self.override.apply(own.scores), own.scores)
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.override or getattr(self.classifier, "decision", None)
+
+
+def fit_method(method: Method, fittings: Sequence[Fitting]) -> Iterator[Fitted]:
+    for fitting, classifier in zip(fittings, method.fit(fittings), strict=True):
+        settings, training = fitting.setup.classifier, fitting.training
+        rule = None if method.decides else rule_for(method, settings)
+        if rule is None or classifier.classify(training.features[:1]).scores is None:
+            yield Fitted(classifier)
+        else:
+            held_out = partial(_cross_validated_scores, method, fitting)
+            labels = training.labels[training.known]
+            yield Fitted(classifier, fit_decision(settings, rule, labels, held_out))
+
+
+def rule_for(method: Method, settings: ClassifierSettings) -> Rule | None:
+    """None where the method picks labels in its own way, as published."""
+    untouched = settings.rule == settings.count == "auto" and settings.measure == "f1"
+    if method.own_rule is None and untouched:
+        return None
+    return choose_rule(settings, method.own_rule or "threshold")
+
+
+def _cross_validated_scores(method: Method, fitting: Fitting) -> Floats:
+    """A score for each known training row, from a model that was fitted without it."""
+    features, labels = fitting.training.labelled()
+    if len(labels) < TUNING_FOLDS:
+        raise InputError(f"{method.name} needs {TUNING_FOLDS} training rows to tune its rule.")
+    folds = fitting.generator("tuning").permutation(len(labels)) % TUNING_FOLDS
+    inner = [
+        replace(fitting, training=TrainingRows(features, labels, folds != fold))
+        for fold in range(TUNING_FOLDS)
+    ]
+    scores = np.empty(labels.shape)
+    for fold, classifier in enumerate(method.fit(inner)):
+        scores[folds == fold] = classifier.classify(features[folds == fold]).scores
+    return scores

@@ -1,0 +1,1 @@
+"""What the figures of both programs are drawn with."""

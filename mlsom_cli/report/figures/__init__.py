@@ -1,1 +1,0 @@
-"""The figures of a result. Only this package loads matplotlib."""

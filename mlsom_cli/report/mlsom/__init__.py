@@ -1,0 +1,1 @@
+"""What `mlsom` shows of its results, which may have been read back from their folder."""

@@ -1,0 +1,242 @@
+"""The figures of a trained map."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import Colormap, ListedColormap, to_rgba_array
+
+from mlsom_cli.common.arrays import Floats, Ints
+from mlsom_cli.engines.som.grid import Grid
+from mlsom_cli.engines.som.maps import Map
+from mlsom_cli.experiments.mlsom.map_view import MapView
+from mlsom_cli.experiments.mlsom.models import LabelModel
+from mlsom_cli.report.drawing import lettering
+from mlsom_cli.report.drawing.canvas import INNER, MARGIN, Canvas, Picture, instalments
+from mlsom_cli.report.drawing.lattice import Lattice, extent
+from mlsom_cli.report.drawing.lettering import LEADING, SMALL
+from mlsom_cli.report.drawing.palette import GREY, INK, TINTS, tint
+from mlsom_cli.report.mlsom.label_map import by_territory, main_labels, make_label_map
+from mlsom_cli.report.mlsom.units import in_units
+
+MOST_LABELS = 240
+PLANES_IN_A_FIGURE = 64
+MOST_FEATURES = 12
+NAMED_ROWS, NAMED_COLUMNS = 13, 11  # a larger map has letters in place of names
+NEURON_LINES = 5
+ROOMY = 80  # points; a narrower neuron has no bold type, and breaks only its first name
+MOST_COUNTS = 400  # neurons that bear their number of rows
+GAP = 12
+
+_BLUES = ListedColormap(colormaps["Blues"](np.linspace(0.12, 1, 64)))  # white means no rows
+_GREYS = ListedColormap(colormaps["Greys"](np.linspace(0.08, 0.9, 64)))
+_FEATURES = colormaps["viridis"]
+
+
+def map_pictures(model: LabelModel, view: MapView) -> Iterator[Picture]:
+    yield _main_labels(model, view)
+    yield _distances_and_rows(view)
+    yield from _label_planes(model, view)
+    yield from _feature_planes(model, view)
+
+
+def u_matrix(trained: Map) -> Floats:
+    """(neurons,): the mean distance from a neuron's weights to those that share a side with it."""
+    neighbors = trained.grid.neighbors(trained.grid.neighbor_counts[1])
+    weights = trained.weights.astype(float, copy=False)
+    total = sum(
+        np.linalg.norm(weights[others] - weights, axis=1) * (others >= 0) for others in neighbors.T
+    )
+    return np.asarray(total / np.maximum((neighbors >= 0).sum(axis=1), 1))
+
+
+def _main_labels(model: LabelModel, view: MapView) -> Picture:
+    canvas, grid = Canvas(), view.map.grid
+    named = grid.rows <= NAMED_ROWS and grid.columns <= NAMED_COLUMNS
+    about = (_write_names if named else _write_letters)(canvas, model, view)
+    caption = f"The first run's {view.name}. Similar rows lie near each other. {about}"
+    return Picture("main-labels", "The main labels of each neuron", caption, canvas)
+
+
+def _write_names(canvas: Canvas, model: LabelModel, view: MapView) -> str:
+    grid, shares = view.map.grid, view.tally.shares()
+    across, down = extent(grid)
+    hexagonal = grid.topology == "hexagonal"
+    lattice = Lattice(grid, min(INNER, 150 * across), down * (78 if hexagonal else 58))
+    left, room = MARGIN + (INNER - lattice.width) / 2, lattice.cell[0] - 7
+    main = main_labels(view.tally, 3)
+    order = by_territory(main[:, 0])
+    cells = [order.index(label) if label >= 0 else None for label in main[:, 0]]
+    lattice.paint(canvas, left, MARGIN, _tints(cells))
+    for neuron, (x, y) in enumerate(lattice.centres(left, MARGIN)):
+        labels = main[neuron][main[neuron] >= 0]
+        names = [f"{shares[neuron, label]:.0%} {model.label_names[label]}" for label in labels]
+        if names:
+            _write_neuron(canvas, x, y, names, room)
+        else:
+            words = "no main label" if view.tally.rows[neuron] else "no rows"
+            canvas.lines(
+                x, y, lettering.wrap(words, room, 2, SMALL), SMALL, ha="center", color=GREY
+            )
+    return (
+        "A neuron names the labels that are common among its training rows, with their shares. "
+        "The first, which gives the colour, is the most distinctive of those that half of them "
+        "have." + (" The rarer first labels are all grey." if len(order) > len(TINTS) else "")
+    )
+
+
+def _write_neuron(canvas: Canvas, x: float, y: float, names: list[str], room: float) -> None:
+    """The first name, and as many more as fit whole."""
+    roomy = room >= ROOMY
+    first = lettering.wrap(names[0], room / (lettering.BOLD if roomy else 1), NEURON_LINES, SMALL)
+    lines = list(first)
+    for name in names[1:]:
+        more = lettering.wrap(name, room, NEURON_LINES, SMALL)
+        if len(lines) + len(more) > NEURON_LINES or (len(more) > 1 and not roomy):
+            break
+        lines += more
+    for at, line in enumerate(lines):
+        weight = "bold" if roomy and at < len(first) else "normal"
+        height = y + (at - (len(lines) - 1) / 2) * SMALL * LEADING
+        canvas.text(x, height, line, SMALL, ha="center", color="black", weight=weight)
+
+
+def _write_letters(canvas: Canvas, model: LabelModel, view: MapView) -> str:
+    label_map = make_label_map(view, model.label_names)
+    shape = len(label_map.cells), len(label_map.cells[0])
+    grid = Grid(*shape, "hexagonal" if label_map.staggered else "rectangular")
+    lattice = Lattice.within(grid, INNER, 480, 40)
+    left, cells = (
+        MARGIN + (INNER - lattice.width) / 2,
+        [cell for row in label_map.cells for cell in row],
+    )
+    lattice.paint(canvas, left, MARGIN, _tints([None if isinstance(c, str) else c for c in cells]))
+    for cell, (x, y) in zip(cells, lattice.centres(left, MARGIN), strict=True):
+        canvas.text(x, y, label_map.letter(cell), ha="center", color="black")
+    canvas.reach(canvas.bottom + 6)
+    swatch = {"marker": "s", "markersize": 9, "linestyle": ""}
+    key = enumerate(label_map.key.items())
+    canvas.legend(
+        [(f"{letter}: {name}", {"color": tint(at), **swatch}) for at, (letter, name) in key]
+    )
+    return f"Each neuron has the letter of its main label. {label_map.note}"
+
+
+def _tints(cells: Sequence[int | None]) -> Floats:
+    return to_rgba_array(["none" if cell is None else tint(cell) for cell in cells])
+
+
+def _distances_and_rows(view: MapView) -> Picture:
+    canvas, grid, rows = Canvas(), view.map.grid, view.tally.rows
+    stacked = grid.columns > 2.5 * grid.rows
+    room = INNER if stacked else INNER / 2 - GAP
+    lattice, distances = Lattice.within(grid, room, 340, 56), u_matrix(view.map)
+    x, y = float(MARGIN), MARGIN + 18.0
+    canvas.heading(x, y - 11, "U-matrix", room)
+    lattice.paint(canvas, x, y, _GREYS(_unit(distances)))
+    ends = f"near, {round(distances.min(), 12):.3g}", f"far, {distances.max():.3g}"
+    canvas.color_bar(x, y + lattice.height + 8, 150, _GREYS, *ends)
+
+    x, y = (x, canvas.bottom + 30) if stacked else (x + room + 2 * GAP, y)
+    canvas.heading(x, y - 11, "Rows in each neuron", room)
+    lattice.paint(canvas, x, y, _shades(rows / rows.max(), rows))
+    canvas.color_bar(x, y + lattice.height + 8, 150, _BLUES, "0", f"{rows.max():,}")
+    if grid.size <= MOST_COUNTS and lattice.cell[0] > lettering.width(f"{rows.max():,}", SMALL) + 7:
+        for count, (across, down) in zip(rows, lattice.centres(x, y), strict=True):
+            color = "white" if count > 0.55 * rows.max() else INK
+            canvas.text(across, down, f"{count:,}", SMALL, ha="center", color=color)
+    space = " in this member's own view of the features" if view.is_member else ""
+    caption = (
+        f"The U-matrix is the mean distance from a neuron to its neighbours{space}: dark ridges "
+        "part groups of unlike rows. The counts are of the labelled rows that this map was trained "
+        "on, and a white neuron has none."
+    )
+    return Picture(
+        "u-matrix-and-rows", "The U-matrix, and the rows in each neuron", caption, canvas
+    )
+
+
+def _label_planes(model: LabelModel, view: MapView) -> Iterator[Picture]:
+    tally, count = view.tally, len(model.label_names)
+    labels = np.argsort(-tally.positives.sum(axis=0), kind="stable")[:MOST_LABELS]
+    caption = (
+        "The share of each neuron's training rows that have the label, the most frequent labels "
+        "first. Under each is the share of its darkest neuron. A white neuron has no rows."
+    )
+    if count > MOST_LABELS:
+        caption += f" These are {MOST_LABELS} of the {count:,} labels."
+    shares = tally.shares()
+    highest = shares.max(axis=0)
+    shares /= np.where(highest > 0, highest, 1)
+    for part, suffix, of in instalments(labels, PLANES_IN_A_FIGURE):
+        planes = [
+            (model.label_names[n], _shades(shares[:, n], tally.rows), f"up to {highest[n]:.0%}")
+            for n in part
+        ]
+        canvas = _planes(view.map.grid, planes, len(labels), _BLUES, ("0%", "highest"))
+        yield Picture(f"label-planes{suffix}", f"Where each label lies{of}", caption, canvas)
+
+
+def _feature_planes(model: LabelModel, view: MapView) -> Iterator[Picture]:
+    """Of the features whose variance lies most between the neurons, and least within them."""
+    survey, names, share = (
+        model.survey,
+        model.encoding.names,
+        view.tally.rows / view.tally.rows.sum(),
+    )
+    varies = np.flatnonzero(survey.highest > survey.lowest)
+    between = share @ (view.prototypes[:, varies] - survey.mean[varies]) ** 2
+    columns = varies[np.argsort(-between / survey.deviation[varies] ** 2, kind="stable")]
+    planes = []
+    for column in columns[:MOST_FEATURES]:
+        values = view.prototypes[:, column]
+        span = " to ".join(
+            in_units(model, column, float(end)) for end in (values.min(), values.max())
+        )
+        planes.append((names[column], _FEATURES(_unit(values)), span))
+    if not planes:
+        return
+    canvas = _planes(view.map.grid, planes, len(planes), _FEATURES, ("lowest", "highest"))
+    what = "mean of the rows in and near each neuron" if view.is_member else "neurons' weights"
+    caption = (
+        f"The {what}, for the {len(planes)} features that differ most from neuron to neuron, "
+        "relative to their own spread. Under each is its range on the map, in the file's units."
+    )
+    yield Picture("feature-planes", "The features that vary most over the map", caption, canvas)
+
+
+def _planes(
+    grid: Grid,
+    planes: Sequence[tuple[str, Floats, str]],
+    total: int,
+    colors: Colormap,
+    ends: tuple[str, str],
+) -> Canvas:
+    """Small maps, each with its name, colours and footnote. Their size depends on the `total`."""
+    aspect = np.divide(*extent(grid))
+    across = 3 if total <= 6 else 4 if total <= 16 else 6 if total <= 36 else 8
+    across = max(math.floor(across / max(aspect / 1.7, 1) ** 0.5), 1)
+    canvas, step = Canvas(), (INNER + GAP) / across
+    lattice = Lattice.within(grid, step - GAP, max(step - GAP, 100), 40)
+    canvas.color_bar(MARGIN, MARGIN, 150, colors, *ends)
+    for start in range(0, len(planes), across):
+        row = planes[start : start + across]
+        names = [lettering.wrap(name, step - GAP / 2 - 2, 3, SMALL) for name, _, _ in row]
+        y = canvas.bottom + 10 + max(map(len, names)) * SMALL * LEADING
+        for at, ((_, shades, footnote), lines) in enumerate(zip(row, names, strict=True)):
+            x = MARGIN + at * step
+            canvas.lines(x, y - 2 - len(lines) * SMALL * LEADING / 2, lines, SMALL)
+            lattice.paint(canvas, x, y, shades)
+            fitted = lettering.shorten(footnote, step - GAP, SMALL)
+            canvas.text(x, y + lattice.height + 7, fitted, SMALL, color=GREY)
+    return canvas
+
+
+def _shades(shares: Floats, rows: Ints) -> Floats:
+    """(neurons, 4): transparent where a neuron has no rows."""
+    return np.where(rows[:, None] > 0, _BLUES(shares), (1, 1, 1, 0))
+
+
+def _unit(values: Floats) -> Floats:
+    return np.asarray((values - values.min()) / (np.ptp(values) or 1))

@@ -1,0 +1,1 @@
+"""Blocks and figures on the console, on a page, and as Markdown and LaTeX."""
