@@ -38,13 +38,13 @@ lint: $(VENV)/.dev
 tables: kflann-tables mlsom-tables
 
 mlsom-tables kflann-tables: %-tables: install
-	$(BIN)/$* tables --out results/paper/$*
+	$(BIN)/$* tables --overwrite --out results/paper/$*
 
 $(MLSOM_TARGETS): mlsom-%: install
-	$(BIN)/mlsom tables $* --out results/paper/mlsom
+	$(BIN)/mlsom tables $* --overwrite --out results/paper/mlsom
 
 $(KFLANN_TARGETS): kflann-%: install
-	$(BIN)/kflann tables $* --out results/paper/kflann
+	$(BIN)/kflann tables $* --overwrite --out results/paper/kflann
 
 pictures: install
 	$(BIN)/python docs/pictures/make.py

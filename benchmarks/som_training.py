@@ -18,7 +18,7 @@ from mlsom_cli import SOM
 from mlsom_cli.common.seeds import generator
 from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
 from mlsom_cli.config.som import SomSettings
-from mlsom_cli.data.encoding import fit_encoding
+from mlsom_cli.data.encoders.matrix import fit_encoding
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.data.splits import make_splits
 from mlsom_cli.engines.som.grid import Grid

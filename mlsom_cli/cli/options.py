@@ -34,6 +34,9 @@ Ignore = Annotated[
     list[str] | None,
     Option("--ignore", metavar="COLUMNS", help="Columns to leave out: a,b. Repeatable."),
 ]
+Transpose = Annotated[
+    bool, Option("--transpose", help="The features are in rows, as in a matrix of genes.")
+]
 Out = Annotated[
     Path | None,
     Option("--out", metavar="DIR", help="The result folder.  [default: results/NAME-HASH]"),
@@ -67,6 +70,7 @@ def dataset_flags(
     target: str | None = None,
     no_target: bool = False,
     ignore: list[str] | None = None,
+    transpose: bool = False,
 ) -> dict[str, Any]:
     """The flags about the data, as keys of the config."""
     return {
@@ -75,4 +79,5 @@ def dataset_flags(
         "dataset.target": target,
         "dataset.no_target": no_target or (False if target else None),
         "dataset.ignore": ",".join(ignore) if ignore else None,
+        "dataset.transpose": transpose or None,
     }

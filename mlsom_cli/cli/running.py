@@ -1,19 +1,21 @@
 """The steps that every experiment command shares: load, run, record, show."""
 
-import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+import pandas as pd
 import typer
 
+from mlsom_cli.cli.options import dataset_flags
 from mlsom_cli.cli.progress import progress
+from mlsom_cli.common.arrays import Bools
 from mlsom_cli.config.dataset import DatasetOnly, DatasetSettings
 from mlsom_cli.config.loading import find_config, load_settings
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.loading import load_dataset
+from mlsom_cli.data.loading import Job, load_dataset
 from mlsom_cli.data.new_rows import NewRows, read_new_rows
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.runner.recording import Interrupted, RunOptions, record
@@ -21,12 +23,14 @@ from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.report.blocks import Summary
 from mlsom_cli.report.mlsom.partial import summarize_partial
 from mlsom_cli.report.render.console import note, show_summary
-from mlsom_cli.storage.files import atomic_file, check_output
+from mlsom_cli.storage.outputs import check_replaceable, write_output
 from mlsom_cli.storage.results import Result
-from mlsom_cli.storage.tables import Columns, csv_bytes
+from mlsom_cli.storage.tables import csv_bytes
+
+_NOT_CSV = ".xlsx .xls .ods .tsv .gz .bz2 .xz .zip .arff .npz .parquet .json .jsonl".split()  # noqa: SIM905
 
 
-def load(settings: DatasetSettings, job: Literal["labels", "target", "any"]) -> Dataset:
+def load(settings: DatasetSettings, job: Job) -> Dataset:
     """Read a data set, and pass on what the reading found."""
     with progress(f"Reading {Path(settings.path).name}"):
         dataset = load_dataset(settings, job)
@@ -35,9 +39,12 @@ def load(settings: DatasetSettings, job: Literal["labels", "target", "any"]) -> 
     return dataset
 
 
-def new_rows(file: Path, model: Any, assignments: list[str] | None) -> Iterator[NewRows]:
+def new_rows(
+    file: Path, model: Any, assignments: list[str] | None, transpose: bool
+) -> Iterator[NewRows]:
     """A file's rows for a saved model of either kind. `--set` may tell the file's form."""
-    form = load_settings(DatasetOnly, None, assignments or (), {"dataset.path": str(file)}).dataset
+    flags = dataset_flags(str(file), transpose=transpose)
+    form = load_settings(DatasetOnly, None, assignments or (), flags).dataset
     features, outputs = model.encoding.features, model.label_names
     return read_new_rows(file, features, model.id_names, form, model.columns, outputs=outputs)
 
@@ -59,11 +66,11 @@ def run_and_show(
     kind: str,
     settings: Any,
     datasets: Sequence[Dataset],
-    experiment: Callable[[Runner], Result],
-    summarize: Callable[[Result], Summary],
+    experiment: Callable[[Runner], Result[Any]],
+    summarize: Callable[[Result[Any]], Summary],
     options: RunOptions,
     report: bool = False,
-) -> Result:
+) -> None:
     """After Ctrl-C, shows the result that the experiment put in its `Interrupted`."""
     try:
         result, folder = record(kind, settings, datasets, experiment, options)
@@ -72,47 +79,47 @@ def run_and_show(
         partial = interruption.partial
         show_summary((summarize_partial if partial.kind == "partial" else summarize)(partial))
         raise
+    if report:  # first, since whoever reads the output may stop at its first line
+        page = _draw_report(folder)
     show_summary(summarize(result))
     note(f"Results are in {folder}")
     if options.save:
         note(f"The model is in {options.save}")
     if report:
-        write_report(folder)
+        note(f"The report is in {page}")
     for failure in result.failures:
         note(f"Failed: {failure}")
     if result.failures:
         raise typer.Exit(1)
-    return result
 
 
 def write_report(folder: Path) -> None:
+    note(f"The report is in {_draw_report(folder)}")
+
+
+def _draw_report(folder: Path) -> Path:
     from mlsom_cli.report.render.page import write_page
 
     with progress("Drawing the report"):
-        page = write_page(folder)
-    note(f"The report is in {page}")
+        return write_page(folder)
 
 
 def write_rows(
-    chunks: Iterable[Columns], model: Any, out: Path | None, inputs: Sequence[Path]
+    parts: Iterable[tuple[pd.DataFrame, Bools]],
+    out: Path | None,
+    inputs: Sequence[Path],
+    overwrite: bool,
 ) -> None:
-    """Write a table that comes in chunks, as `predict` and `assign` give it."""
-    encoded = (csv_bytes(chunk, header=not at) for at, chunk in enumerate(chunks))
+    """Write a table that comes in parts, each with the file's blank rows."""
+    encoded = (
+        csv_bytes(rows, header=not at, blank=blank) for at, (rows, blank) in enumerate(parts)
+    )
     if out is None:
         sys.stdout.buffer.writelines(encoded)
         return
-    check_output(out, inputs)
-    if out.suffix.lower() in (".xlsx", ".xls", ".tsv", ".gz", ".zip", ".arff", ".npz"):
+    check_replaceable(out, inputs, overwrite)
+    if out.suffix.lower() in _NOT_CSV:
         raise InputError(f"The rows are written as CSV. Give --out a name such as {out.stem}.csv.")
-    if out.is_file() and _holds(out, [feature.name for feature in model.encoding.features]):
-        raise InputError(f"{out} holds data with the model's features. Give --out another name.")
-    with atomic_file(out) as file, progress(f"Writing {out.name}"):
-        file.writelines(encoded)
+    with progress(f"Writing {out.name}"):
+        write_output(out, encoded)
     note(f"The rows are in {out}")
-
-
-def _holds(path: Path, names: Sequence[str]) -> bool:
-    """Whether the file's first line has all these names."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        header = set(re.split(r"\s*[,;\t|]\s*", file.readline(2**22).replace('"', "").strip()))
-    return header.issuperset(names)

@@ -21,7 +21,7 @@ class DatasetSettings(Section):
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()  # features, although they look like ids or free text
-    group: str | None = None
+    group: str | None = None  # by default an id that repeats; `none` for no groups
     test: str | None = None  # a second file, which holds the test rows
     missing: tuple[str, ...] = ()  # further spellings of a missing cell, such as -999
     blank_label_is_zero: bool = False
@@ -33,6 +33,7 @@ class DatasetSettings(Section):
     decimal: DecimalMark | None = None
     day_first: bool | None = None
     sheet: str | None = None
+    transpose: bool = False  # the features are in rows
 
 
 @dataclass(frozen=True)
@@ -50,4 +51,5 @@ class SplitSettings(Section):
     runs: Annotated[int, Range(ge=1, le=1000)] = 10
     folds: Annotated[int, Range(ge=2, le=1000)] | None = None
     stratify: bool = False
+    by: Literal["random", "time"] = "random"  # time: the latest rows are scored
     seed: Seed = 0

@@ -28,8 +28,23 @@ def load_settings(
     `assignments` are the texts of `--set`. `flags` maps dotted keys to values, where None stands
     for a flag that was not given.
     """
-    values = merge(read_config(config), _overrides(assignments, flags or {}))
+    stored, overrides = read_config(config), _overrides(assignments, flags or {})
+    values = merge(stored, overrides)
+    if _asks_for_threshold(values, overrides):
+        values = merge(values, {"classifier": {"rule": "threshold"}})
     return _validate_naming(config, section, values)
+
+
+def _asks_for_threshold(values: Values, overrides: Values) -> bool:
+    """Whether a threshold is given for a method that would otherwise pick labels its own way.
+
+    One that a config gives is meant for that config's method, and not for another.
+    """
+    given, method = values.get("classifier"), key_name(values.get("method", "ml-som"))
+    if not isinstance(given, dict) or method == "ml_som" or {"rule", "count"} & given.keys():
+        return False
+    meant = "method" not in overrides or "threshold" in (overrides.get("classifier") or {})
+    return meant and key_name(given.get("threshold", "auto")) != "auto"
 
 
 def load_study(

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
+from mlsom_cli.common.decoding import find_encoding
 from mlsom_cli.config.validation import key_name
 from mlsom_cli.errors import InputError
 
@@ -25,10 +25,10 @@ def read_yaml(path: Path) -> Any:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a config.")
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
+    encoding = find_encoding(content)
+    if encoding is None:
         raise InputError(f"{path} is not text. A config is a YAML file, saved as UTF-8.")
-    return parse_yaml(str(text), str(path))
+    return parse_yaml(content.decode(encoding).removeprefix("\ufeff"), str(path))
 
 
 def parse_yaml(text: str, source: str) -> Any:

@@ -2,72 +2,86 @@
 
 import hashlib
 import json
-import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mlsom_cli.common.arrays import Ints
-from mlsom_cli.common.wording import counted, listed, quoted
+from mlsom_cli.common.arrays import Floats
+from mlsom_cli.common.wording import listed, quoted
 from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.data.catalogue.entries import CATALOGUE, find_entry
-from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.dataset import Dataset, count_missing
 from mlsom_cli.data.duplicates import fingerprints
-from mlsom_cli.data.inference.categories import read_categories
-from mlsom_cli.data.inference.conversion import Converter
-from mlsom_cli.data.inference.features import read_features
+from mlsom_cli.data.inference.features import Findings, feature_values, find_features, is_in_order
+from mlsom_cli.data.inference.groups import named_groups, with_likely_groups
 from mlsom_cli.data.inference.identifiers import spelled_ids
 from mlsom_cli.data.inference.notes import reading_notes
 from mlsom_cli.data.inference.outputs import read_classes, read_labels, read_tags
 from mlsom_cli.data.inference.roles import Roles, assign_roles
-from mlsom_cli.data.inference.spelling import name_key
 from mlsom_cli.data.inference.suggestions import suggest_labels, suggest_target
-from mlsom_cli.data.readers.cells import Cells, Source
+from mlsom_cli.data.limits import check_size
+from mlsom_cli.data.new_rows import Converter, trained_on
+from mlsom_cli.data.readers.cells import Cells
 from mlsom_cli.data.readers.formats import open_source
 from mlsom_cli.data.readers.names import find_names, match_columns
-from mlsom_cli.data.readers.table import Part, keep_columns, read_table
+from mlsom_cli.data.readers.packed import unpacked_name
+from mlsom_cli.data.readers.source import Source, join_files, read_whole
+from mlsom_cli.data.spelling import name_key, named_as_id
 from mlsom_cli.errors import InputError, did_you_mean
 
-Job = Literal["labels", "target", "any"]
+Job = Literal["labels", "target", "any", "show"]
 
 
 def load_dataset(settings: DatasetSettings, job: Job) -> Dataset:
-    """Read a file, or a set of the catalogue. `job` says what it must have besides features."""
+    """Read a file, or a set of the catalogue. `job` says what it must have besides features.
+
+    To `show` a file, a column that cannot be read is left out, and its fault is kept.
+    """
     name, sources, settings = _open(settings)
     roles = assign_roles(sources[0], settings)
-    if settings.test is not None:
-        test = Path(settings.test).expanduser()
-        sources.append(open_source(test, settings, roles.names, sources[0].decimal))
-    parts = [Part(sources[0], range(len(roles.names)))]
-    parts += [_matched(source, roles) for source in sources[1:]]
     text = roles.text.union(roles.labels if settings.blank_label_is_zero else ())  # `?` is no blank
-    table = read_table(parts, text, missing_words(settings))
-    table.notes[:0] = [note for source in sources for note in source.notes]
-    _check_job(job, name, table, roles, settings)
-    files = [*table.files.values(), *([roles.label_file] if roles.label_file else [])]
+    cells = join_files([read_whole(source, text) for source in sources])
+    cells.notes[:0] = [note for source in sources for note in source.notes]
+    _check_job(job, name, cells, roles, settings)
+    found = find_features(cells, roles, settings)
+    if not found.features:
+        found.faults.append(_no_features(cells, roles, found))
+    if found.faults and job != "show":
+        raise InputError(found.faults[0])
+    test = None
+    if settings.test is not None and found.features:
+        test = _read_test_file(Path(settings.test).expanduser(), settings, roles, text, found)
+    # Labels, classes, ids and groups are read from both files at once, so that they agree.
+    both = join_files([cells, test.cells]) if test else cells
     dataset = Dataset(
         name,
         checksum="",
-        features=(),
-        values=table.values,
-        known=np.ones(len(table.values), dtype=bool),
-        test_rows=0 if settings.test is None else len(table.values) - max(table.files),
+        features=tuple(feature for feature, _, _ in found.features),
+        values=both.numbers,
+        known=np.ones(len(both.numbers), dtype=bool),
+        ids={roles.names[at]: spelled_ids(roles.column(both, at)) for at in found.ids},
+        test_rows=len(both.numbers) - len(cells.numbers),
         columns=roles.names,
-        files=tuple(map(str, files)),
+        files=tuple(str(file) for file in (*both.files.values(), roles.label_file) if file),
+        faults=tuple(dict.fromkeys(found.faults)),
         credit=entry.credit if (entry := find_entry(settings.path)) else "",
     )
-    dataset = _with_outputs(dataset, table, roles, settings, job)
-    if roles.group is not None:
-        dataset = replace(dataset, groups=_groups(table, roles.group, dataset))
-    dataset = _with_features(dataset, table, roles, settings, sources[-1])
-    return replace(dataset, checksum=_checksum(dataset))
+    dataset = _with_outputs(dataset, both, roles, settings, job)
+    dataset = _with_days(_with_groups(dataset, both, roles, settings, found), found)
 
-
-def missing_words(settings: DatasetSettings) -> tuple[str, ...]:
-    return tuple(word.strip() for words in settings.missing for word in words.split(","))
+    check_size(len(both.numbers), len(dataset.features), name, "Leave some out with --ignore.")
+    values = feature_values(cells, found)  # last of all, since it spoils the cells
+    missing = int(count_missing(values).sum())
+    if test:
+        values = np.vstack([values, test.values])
+    dataset = replace(
+        dataset, values=values, missing=dataset.missing + missing + (test.missing if test else 0)
+    )
+    notes = (*both.notes, *reading_notes(dataset, found, missing), *(test.notes if test else ()))
+    return replace(dataset, notes=notes, checksum=_checksum(dataset))
 
 
 def _open(settings: DatasetSettings) -> tuple[str, list[Source], DatasetSettings]:
@@ -79,8 +93,7 @@ def _open(settings: DatasetSettings) -> tuple[str, list[Source], DatasetSettings
                 f"There is no data set or file called {quoted(settings.path)}."
                 f"{did_you_mean(settings.path, CATALOGUE)} 'mlsom datasets list' shows the sets."
             )
-        stem = Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
-        return stem, [open_source(path, settings)], settings
+        return unpacked_name(path).stem, [open_source(path, settings)], settings
     paths = entry.fetch()
     labels = None if entry.target else f"last:{entry.outputs}"
     if entry.parts:
@@ -93,15 +106,35 @@ def _open(settings: DatasetSettings) -> tuple[str, list[Source], DatasetSettings
     return entry.name, sources, replace(settings, categorical=categorical)
 
 
-def _matched(source: Source, roles: Roles) -> Part:
-    """A further file. It may lack the columns that are not used."""
-    optional = set(roles.ignored) | (roles.text & set(roles.free) - roles.keep - roles.categorical)
-    needed = [name for column, name in enumerate(roles.names) if column not in optional]
-    names, _ = match_columns(needed, source, [roles.names])
-    return Part(source, find_names(roles.names, names))
+class _TestFile(NamedTuple):
+    cells: Cells  # in the training file's columns
+    values: Floats
+    missing: int
+    notes: list[str]
 
 
-def _check_job(job: Job, name: str, table: Cells, roles: Roles, settings: DatasetSettings) -> None:
+def _read_test_file(
+    path: Path, settings: DatasetSettings, roles: Roles, text: frozenset[int], found: Findings
+) -> _TestFile:
+    """As new rows, so it has no say in what a column is. It may lack those that are not used."""
+    features = [feature for feature, _, _ in found.features]
+    source = open_source(path, settings, trained_on(features, roles.names))
+    optional = {*roles.ignored, *found.ids, *found.texts} - {roles.group}
+    needed = [name for at, name in enumerate(roles.names) if at not in optional]
+    columns = find_names(roles.names, match_columns(needed, source, [roles.names])[0])
+    converter = Converter(features, source, [columns[at] for _, at, _ in found.features], settings)
+    spelled = {own for at in (*text, *found.ids) if (own := columns[at]) is not None}
+    cells = read_whole(source, converter.text | spelled)
+    values = converter.convert(cells)
+    notes = [*source.notes, *(f"{path.name}: {note}" for note in converter.notes())]
+    aligned = cells.take(columns, 0 if source.open_ended else np.nan)
+    # Only the columns that are not features are joined to the training file's.
+    used = {at for _, at, _ in found.features}
+    aligned.text = {at: words for at, words in aligned.text.items() if at not in used}
+    return _TestFile(aligned, values, converter.missing_cells, notes)
+
+
+def _check_job(job: Job, name: str, cells: Cells, roles: Roles, settings: DatasetSettings) -> None:
     if job == "labels" and settings.no_target:
         raise InputError(
             "dataset.no_target sets the labels aside, so that kflann clusters without them, but "
@@ -116,7 +149,7 @@ def _check_job(job: Job, name: str, table: Cells, roles: Roles, settings: Datase
                 f"treat each class as a label, add --labels {shlex.quote(f'tags:{target}')}."
             )
         raise InputError(
-            f"{table.files[0]}: no labels are named. {suggest_labels(table, roles)[1]}"
+            f"{cells.files[0]}: no labels are named. {suggest_labels(cells, roles)[1]}"
         )
     if job == "target" and roles.target is None and not settings.no_target:
         if roles.labels:
@@ -127,17 +160,17 @@ def _check_job(job: Job, name: str, table: Cells, roles: Roles, settings: Datase
             )
         if roles.tags is not None:
             roles = replace(roles, free=[roles.tags])
-        raise InputError(f"{table.files[0]}: no target is named. {suggest_target(table, roles)}")
+        raise InputError(f"{cells.files[0]}: no target is named. {suggest_target(cells, roles)}")
 
 
 def _with_outputs(
-    dataset: Dataset, table: Cells, roles: Roles, settings: DatasetSettings, job: Job
+    dataset: Dataset, cells: Cells, roles: Roles, settings: DatasetSettings, job: Job
 ) -> Dataset:
     if job != "target" and (roles.labels or roles.tags is not None):
         if roles.tags is None:
-            labels = read_labels(table, roles, settings)
+            labels = read_labels(cells, roles, settings)
         else:
-            labels = read_tags(table, roles.tags, roles.names[roles.tags], settings)
+            labels = read_tags(roles.column(cells, roles.tags), settings, cells.notes)
         dataset = replace(
             dataset,
             labels=labels.values,
@@ -146,7 +179,8 @@ def _with_outputs(
             missing=labels.missing,
         )
     elif roles.target is not None:
-        names, classes = read_classes(table, roles.target, roles)
+        declared = roles.target in roles.categorical | roles.nominal
+        names, classes = read_classes(roles.column(cells, roles.target), declared, cells.notes)
         dataset = replace(
             dataset,
             classes=classes,
@@ -156,75 +190,48 @@ def _with_outputs(
             missing=int((classes < 0).sum()),
         )
     elif not settings.no_target:
-        choice, advice = suggest_labels(table, roles)
+        choice, advice = suggest_labels(cells, roles)
         dataset = replace(dataset, likely_labels=choice)
-        table.notes.append(f"For mlsom, no labels are named. {advice}")
-        table.notes.append(f"For kflann, no target is named. {suggest_target(table, roles)}")
+        cells.notes.append(f"For mlsom, no labels are named. {advice}")
+        cells.notes.append(f"For kflann, no target is named. {suggest_target(cells, roles)}")
     first_test = len(dataset.known) - dataset.test_rows
     for first, known in zip((0, first_test), np.split(dataset.known, [first_test]), strict=True):
         if len(known) and not known.any():
             what = "class is" if dataset.labels is None else "labels are all"
             raise InputError(
-                f"{table.files[first]} has no row whose {what} known, so there is nothing to "
+                f"{cells.files[first]} has no row whose {what} known, so there is nothing to "
                 f"{'score' if first else 'learn from'}. Give such rows to a saved model instead, "
                 "with 'mlsom predict' or 'kflann assign'."
             )
     return dataset
 
 
-def _groups(table: Cells, column: int, dataset: Dataset) -> Ints:
-    names, groups = read_categories(table, column, dataset.columns[column], exact=False)
-    if len(alone := np.flatnonzero(groups < 0)):
-        raise InputError(
-            f"{table.place(alone[0], dataset.columns[column])}: the row has no group "
-            f"({counted(len(alone), 'such row')} in all), so it could be split from its own. If "
-            "cells are merged, or a group is named only in its first row, unmerge them and fill "
-            "it down. Give a row that stands alone a group of its own."
-        )
-    first_test = len(groups) - dataset.test_rows
-    shared = np.intersect1d(groups[:first_test], groups[first_test:])
-    if len(shared):
-        raise InputError(
-            f"The groups {listed([names[group] for group in shared])} have rows in both the "
-            "training and the test file. Move each group to one file, or drop dataset.group."
-        )
-    return groups
-
-
-def _with_features(
-    dataset: Dataset, table: Cells, roles: Roles, settings: DatasetSettings, last: Source
+def _with_groups(
+    dataset: Dataset, cells: Cells, roles: Roles, settings: DatasetSettings, found: Findings
 ) -> Dataset:
-    """Last of all, since the features take over the table's memory."""
-    first_test = len(table.values) - dataset.test_rows
-    training = table.part(0, first_test) if dataset.test_rows else table
-    found = read_features(training, roles, settings.day_first)
-    if not found.features:
-        unused = [roles.names[column] for column in found.ids + found.texts]
-        besides = f" {listed(unused)} would be an id or free text (see dataset.keep)."
-        raise InputError(
-            f"{table.files[0]} has no features: no column is left to learn from."
-            f"{besides if unused else ''} Add columns that describe each row."
-        )
-    converter = Converter(list(found.features.values()), settings.day_first)
-    if dataset.test_rows:
-        test = replace(table.part(first_test, len(table.values)), decimal=last.decimal)
-        _convert_test_rows(test, list(found.features), converter)
-    dataset = replace(
-        dataset,
-        ids={roles.names[column]: spelled_ids(table, column) for column in found.ids},
-        features=tuple(found.features.values()),
-        missing=dataset.missing + found.missing + converter.missing,
-        values=keep_columns(table.values, np.array(list(found.features))),
+    if roles.group is not None:
+        groups = named_groups(roles.column(cells, roles.group), dataset, cells.notes)
+        return replace(dataset, groups=groups, group_name=roles.names[roles.group])
+    ids = [roles.column(cells, at) for at in found.ids if named_as_id(roles.names[at])]
+    return dataset if settings.group else with_likely_groups(dataset, ids, cells.notes)
+
+
+def _with_days(dataset: Dataset, found: Findings) -> Dataset:
+    """The first column of dates that orders the rows or, failing that, the first of all."""
+    if not found.days or dataset.test_rows:
+        return dataset
+    at = max(found.days, key=lambda at: is_in_order(found.days[at]))
+    days, name = found.days[at], dataset.columns[at]
+    return replace(dataset, days=days, days_name=name, in_date_order=is_in_order(days))
+
+
+def _no_features(cells: Cells, roles: Roles, found: Findings) -> str:
+    unused = [roles.names[column] for column in found.ids + found.texts]
+    besides = f" {listed(unused)} would be an id or free text (see dataset.keep)."
+    return (
+        f"{cells.files[0]} has no features: no column is left to learn from."
+        f"{besides if unused else ''} Add columns that describe each row."
     )
-    on_test = (f"{last.path.name}: {note}" for note in converter.notes())
-    return replace(dataset, notes=(*table.notes, *reading_notes(dataset, found), *on_test))
-
-
-def _convert_test_rows(test: Cells, columns: list[int], converter: Converter) -> None:
-    """In place, and as new rows: a test file has no say in what a column is."""
-    features = replace(test, values=test.values[:, columns])
-    converter.convert(features)
-    test.values[:, columns] = features.values
 
 
 def _checksum(dataset: Dataset) -> str:
@@ -237,4 +244,6 @@ def _checksum(dataset: Dataset) -> str:
     digest.update(fingerprints(dataset.values).data)  # three times as fast as every cell
     for array in (dataset.known, dataset.labels, dataset.classes, dataset.groups):
         digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
+    if dataset.days is not None and dataset.days_name in dataset.ids:  # they decide a split by time
+        digest.update(fingerprints(dataset.days[:, None]).data)
     return digest.hexdigest()

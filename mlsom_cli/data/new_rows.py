@@ -1,61 +1,103 @@
-"""Rows for a saved model, a chunk at a time, read by the same code as its training file."""
+"""Rows for a saved model, a block at a time, and the rows of a test file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mlsom_cli.common.arrays import Floats
+from mlsom_cli.common.arrays import Bools, Floats
+from mlsom_cli.common.chunking import blocks
 from mlsom_cli.common.wording import counted
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.dataset import Feature
-from mlsom_cli.data.inference.conversion import Converter
-from mlsom_cli.data.inference.features import names_rows
-from mlsom_cli.data.inference.identifiers import named_as_id, spelled_ids
-from mlsom_cli.data.loading import missing_words
+from mlsom_cli.data.dataset import count_missing
+from mlsom_cli.data.encoders import Feature
+from mlsom_cli.data.encoders.column import Column, Reading
+from mlsom_cli.data.encoders.dates import Date, fitting_orders
+from mlsom_cli.data.encoders.numbers import MARKS, Number, fitting_marks
+from mlsom_cli.data.inference.features import blank_numbers
+from mlsom_cli.data.inference.identifiers import names_rows, spelled_ids
+from mlsom_cli.data.inference.roles import missing_words
 from mlsom_cli.data.readers.cells import Cells
 from mlsom_cli.data.readers.formats import open_source
+from mlsom_cli.data.readers.layout import Trained
 from mlsom_cli.data.readers.names import find_names, match_columns
-from mlsom_cli.data.readers.table import Part
+from mlsom_cli.data.readers.source import Source
+from mlsom_cli.data.spelling import named_as_id
 from mlsom_cli.errors import InputError
 
 
 @dataclass(frozen=True)
 class NewRows:
-    values: Floats  # (rows, features), as in `Dataset.values`; a new category is missing
+    values: Floats  # (rows, features), as in `Dataset.values`
     ids: dict[str, NDArray[Any]]  # as the file spells them
-    notes: tuple[str, ...]  # for the whole file, and so only in its last chunk
+    blank: Bools  # (rows and blank rows,) in the file's order
+    notes: tuple[str, ...] = ()  # for the whole file, and so only in its last block
 
 
-@dataclass
-class _Gaps:
-    """Lines between the rows that gave none, and so shift the results against the file."""
+class Converter:
+    """Gives one file's cells to the training file's encoders."""
 
-    next_line: int | None  # None in a format whose lines need not be rows
-    count: int = 0
-    first: int = 0
+    def __init__(
+        self,
+        features: Sequence[Feature],
+        source: Source,
+        columns: Sequence[int | None],
+        settings: DatasetSettings,
+    ) -> None:
+        """`columns` has each feature's place in the source."""
+        self._features, self._source, self._columns = features, source, columns
+        self._missing = (*features[0].missing, *missing_words(settings))
+        self._reading, self.missing_cells = Reading(settings, self._fitting), 0
+        self._closer = [at for at, each in enumerate(features) if not _is_plain(each)]
+        own = (columns[at] for at in self._closer)
+        self.text = frozenset(column for column in own if column is not None)
 
-    def add(self, cells: Cells) -> None:
-        if self.next_line is None:
-            return
-        following = cells.lines + cells.line_breaks() + 1
-        expected = np.append(self.next_line, following[:-1])
-        gaps = np.maximum(cells.lines - expected, 0)
-        if gaps.any() and not self.count:
-            self.first = int(expected[np.argmax(gaps > 0)])
-        self.count += int(gaps.sum())
-        self.next_line = int(following[-1])
+    def convert(self, cells: Cells) -> Floats:
+        cells = self._aligned(cells)
+        values = np.array(cells.numbers, order="C")
+        blank_numbers(values, self._missing)
+        for at in sorted({*cells.text, *self._closer}):
+            column = self._column(cells, at)
+            values[:, at] = self._features[at].read(column, self._reading)[column.codes]
+        self.missing_cells += int(count_missing(values).sum())
+        return values
 
     def notes(self) -> list[str]:
-        where = f"{'the first ' * (self.count > 1)}at line {self.first}"
-        note = (
-            f"Dropped {counted(self.count, 'row')} (blank, or a repeat of the header), {where}. "
-            "From there on, the results do not line up with the file's rows."
-        )
-        return [note] if self.count else []
+        filled = f"Filled {counted(self.missing_cells, 'missing cell')} from the training rows."
+        return self._reading.notes() + [filled] * (self.missing_cells > 0)
+
+    def _aligned(self, cells: Cells) -> Cells:
+        return cells.take(self._columns, 0 if self._source.open_ended else np.nan)
+
+    def _column(self, cells: Cells, at: int) -> Column:
+        return Column(cells, at, self._features[at].source, self._missing)
+
+    def _fitting(self, feature: Feature) -> Bools:
+        return self._conventions[feature.name if isinstance(feature, Date) else None]
+
+    @cached_property
+    def _conventions(self) -> dict[str | None, Bools]:
+        """A pass over the whole file, made only once a cell is in doubt."""
+        fitting: dict[str | None, Bools] = {None: np.ones(len(MARKS), bool)}
+        for cells in map(self._aligned, self._source.read(self.text)):
+            if cells.decimal:
+                fitting[None] &= np.equal(MARKS, cells.decimal)
+            for at in cells.text if len(cells.numbers) else ():
+                feature, column = self._features[at], self._column(cells, at)
+                if isinstance(feature, Number):
+                    fitting[None] &= fitting_marks(column)
+                elif isinstance(feature, Date):
+                    orders = fitting_orders(feature.readings(column))
+                    fitting[feature.name] = fitting.get(feature.name, orders) & orders
+        return fitting
+
+
+def trained_on(features: Sequence[Feature], names: Sequence[str]) -> Trained:
+    return Trained(names, next((f.decimal for f in features if isinstance(f, Number)), None))
 
 
 def read_new_rows(
@@ -66,15 +108,15 @@ def read_new_rows(
     columns: Sequence[str] = (),
     outputs: Sequence[str] = (),
 ) -> Iterator[NewRows]:
-    """The file's rows in order. A missing column is refused at once, before any chunk is asked for.
+    """The file's rows in order. A missing column is refused at once, before any block is asked for.
 
     `id_names`, `columns` and `outputs` are the training file's ids, all its columns, and its labels
     or target. Of `settings`, only those about a file's form are used, such as its decimal mark.
     """
     path = Path(path).expanduser()
     settings = settings or DatasetSettings(str(path))
-    wanted = [feature.name for feature in features]
-    source = open_source(path, settings, wanted, features[0].decimal)
+    wanted = list(dict.fromkeys(feature.source for feature in features))
+    source = open_source(path, settings, trained_on(features, wanted))
     used, answers = {*wanted, *id_names}, set(outputs)
     orders = [
         columns,
@@ -82,31 +124,50 @@ def read_new_rows(
         [name for name in columns if name in used],
     ]
     names, found = match_columns(wanted, source, orders)
-    part = Part(source, found)
+    places = dict(zip(wanted, found, strict=True))
+    converter = Converter(features, source, [places[each.source] for each in features], settings)
     spare = set(range(len(names))) - set(found)
     ids = spare & {*find_names(id_names, names), *(at for at in spare if named_as_id(names[at]))}
-    unseen = spare - ids - set(find_names(columns, names))  # these may be ids of a new kind
-    missing = (*features[0].missing, *missing_words(settings))
+    unseen = set() if ids else spare - set(find_names(columns, names))  # maybe ids of a new kind
 
     def chunks() -> Iterator[NewRows]:
-        converter, gaps = Converter(features, settings.day_first), _Gaps(source.first_line)
-        notes, ready = list(source.notes), None
-        for cells in source.read(source.text | ids):
+        notes, ready, waiting = list(source.notes), None, np.zeros(0, bool)
+        for cells in source.read(converter.text | ids | unseen):
             notes += cells.notes
-            if not len(cells.values):
+            blank = np.zeros(len(cells.numbers), bool) if cells.blank is None else cells.blank
+            waiting = np.append(waiting, blank)
+            if not len(cells.numbers):
                 continue
-            cells.files, cells.missing, cells.decimal = {0: path}, missing, source.decimal
-            gaps.add(cells)
+            own = {at: Column(cells, at, names[at], ()) for at in ids | unseen}
             if ready:
                 yield ready
-            elif not ids:
-                ids.update(at for at in unseen if names_rows(cells, at, names[at], source.named))
-            spelled = {names[column]: spelled_ids(cells, column) for column in sorted(ids)}
-            cells.values = part.aligned(cells.values)
-            converter.convert(cells)
-            ready = NewRows(np.ascontiguousarray(cells.values), spelled, ())
+            else:
+                ids.update(at for at in unseen if names_rows(own[at], source.named))
+            spelled = {names[at]: spelled_ids(own[at]) for at in sorted(ids)}
+            ready, waiting = NewRows(converter.convert(cells), spelled, waiting), waiting[:0]
         if ready is None:
             raise InputError(f"{path} has no rows. Save or export it again.")
-        yield NewRows(ready.values, ready.ids, (*notes, *gaps.notes(), *converter.notes()))
+        blank = np.append(ready.blank, waiting)
+        yield NewRows(ready.values, ready.ids, blank, (*notes, *converter.notes()))
 
     return chunks()
+
+
+def in_blocks(
+    chunks: Iterator[NewRows], width: int, note: Callable[[str], None]
+) -> Iterator[NewRows]:
+    """Few enough rows at a time for work on `width` cells of each. The notes are passed on."""
+    for chunk in chunks:
+        for remark in chunk.notes:
+            note(remark)
+        places = np.append(np.flatnonzero(~chunk.blank), len(chunk.blank))
+        places[0] = 0
+        for block in blocks(len(chunk.values), width, least=64):
+            ids = {name: cells[block] for name, cells in chunk.ids.items()}
+            blank = chunk.blank[places[block.start] : places[block.stop]]
+            yield NewRows(chunk.values[block], ids, blank)
+
+
+def _is_plain(feature: Feature) -> bool:
+    """Whether a column of numbers can be taken as it is."""
+    return type(feature) is Number and feature.unit != "%"

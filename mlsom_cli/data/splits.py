@@ -1,14 +1,15 @@
 """Which rows train and which are scored."""
 
-import heapq
 import math
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.common.folds import make_folds
 from mlsom_cli.common.seeds import generator
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.data.dataset import Dataset
@@ -32,6 +33,8 @@ def make_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
     """One split for each run, or for each fold of each run. Rows that are not known only train."""
     if dataset.test_rows:
         return [_ready_made(dataset, settings)] * settings.runs
+    if settings.by == "time":
+        return [_by_time(dataset, settings)] * settings.runs
     known = np.flatnonzero(dataset.known)
     units = np.arange(len(known))  # what stays together: a row, or a group
     if dataset.groups is not None:
@@ -74,10 +77,46 @@ def _split(test: Bools, groups: Ints | None) -> Split:
 
 
 def _ready_made(dataset: Dataset, settings: SplitSettings) -> Split:
-    if settings.folds:
-        raise InputError("A test file and split.folds both say which rows to score. Give only one.")
+    if settings.folds or settings.by == "time":
+        key = "split.folds" if settings.folds else "split.by"
+        raise InputError(f"A test file and {key} both say which rows to score. Give only one.")
     first = len(dataset.known) - dataset.test_rows
     return Split(np.arange(first), first + np.flatnonzero(dataset.known[first:]))
+
+
+def _by_time(dataset: Dataset, settings: SplitSettings) -> Split:
+    """The latest rows are scored. A date stays whole, and a group goes by its first date."""
+    if settings.folds:
+        raise InputError("split.by=time and split.folds both say which rows to score. Give one.")
+    if dataset.days is None:
+        raise InputError(f"split.by is time, but {dataset.name} has no column of dates.")
+    days = np.nan_to_num(dataset.days, nan=-np.inf)  # a row without a date only trains
+    if dataset.groups is not None:
+        firsts = np.full(dataset.groups.max() + 1, np.inf)
+        np.minimum.at(firsts, dataset.groups, days)
+        days = firsts[dataset.groups]
+    dates, counts = np.unique(days[dataset.known], return_counts=True)
+    if len(dates) < 2:
+        raise InputError(
+            f"All rows{'' if dataset.groups is None else ', by their groups,'} have the same date "
+            f"in '{dataset.days_name}', so none are later. Set split.by=random, or "
+            "dataset.group=none."
+        )
+    later = counts[::-1].cumsum()[-2::-1]  # the rows from each date on, but the first
+    is_later = days >= dates[1 + np.abs(later - _test_count(counts.sum(), settings)).argmin()]
+    return Split(np.flatnonzero(~is_later), np.flatnonzero(is_later & dataset.known))
+
+
+def split_off_latest(dataset: Dataset, settings: SplitSettings) -> list[Split]:
+    """For a file that runs by date, and is split at random: one more split, by time."""
+    if not dataset.in_date_order or settings.by == "time":
+        return []
+    for groups in (dataset.groups, None):  # groups that last throughout leave no later rows
+        with suppress(InputError):
+            split = _by_time(replace(dataset, groups=groups), replace(settings, folds=None))
+            if groups is None or len(split.test) > settings.test_size * dataset.known.sum() / 2:
+                return [split]
+    return []
 
 
 def _check_counts(dataset: Dataset, settings: SplitSettings, units: int) -> None:
@@ -85,6 +124,7 @@ def _check_counts(dataset: Dataset, settings: SplitSettings, units: int) -> None
         kind = "rows that can be scored" if dataset.groups is None else "groups"
         task = f"{settings.folds} folds" if settings.folds else "a training and a test set"
         remedy = "Lower split.folds." if settings.folds and units > 1 else "Add more rows."
+        remedy += "" if dataset.groups is None else " dataset.group=none splits by row."
         raise InputError(f"{dataset.name} has too few {kind} ({units}) for {task}. {remedy}")
     count = settings.runs * (settings.folds or 1)
     most = min(MAX_SPLITS, MAX_SPLIT_ROWS // len(dataset.known))
@@ -104,13 +144,19 @@ def _at_random(sizes: Ints, settings: SplitSettings, random: np.random.Generator
     if not settings.folds:
         wanted = _test_count(int(sizes.sum()), settings)
         folds[order[: np.abs(np.cumsum(sizes[order])[:-1] - wanted).argmin() + 1]] = 0
-    elif sizes.max() == 1:
-        folds[order] = np.arange(len(sizes)) % settings.folds
+        return folds
+    return _dealt(order, sizes, settings.folds)
+
+
+def _dealt(order: Ints, sizes: Ints, count: int) -> Ints:
+    """Units that follow each other in the order go to different folds."""
+    folds = np.empty(len(order), dtype=np.intp)
+    if sizes.max() == 1:
+        parts = make_folds(np.concatenate([order[at::count] for at in range(count)]), count)
     else:
-        loads = [(0, fold) for fold in range(settings.folds)]
-        for unit in order:
-            load, folds[unit] = loads[0]
-            heapq.heapreplace(loads, (load + int(sizes[unit]), loads[0][1]))
+        parts = make_folds(order.repeat(sizes[order]), count, np.arange(len(order)))
+    for fold, units in enumerate(parts):
+        folds[units] = fold
     return folds
 
 
@@ -119,10 +165,9 @@ def _by_class(classes: Ints, settings: SplitSettings, random: np.random.Generato
     order = order[np.argsort(classes[order], kind="stable")]
     folds = np.ones(len(classes), dtype=np.intp)
     if settings.folds:
-        folds[order] = np.arange(len(classes)) % settings.folds
-    else:
-        count = _test_count(len(classes), settings)
-        folds[order[(np.arange(count) * len(order) + random.integers(len(order))) // count]] = 0
+        return _dealt(order, folds, settings.folds)
+    count = _test_count(len(classes), settings)
+    folds[order[(np.arange(count) * len(order) + random.integers(len(order))) // count]] = 0
     return folds
 
 

@@ -1,5 +1,6 @@
 """scikit-learn adapters for K-FLANN and its feature search. Both scale their input themselves."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import fields
 from numbers import Integral
@@ -160,6 +161,12 @@ class KFLANNSelector(SelectorMixin, BaseEstimator):
         self.subsets_, self.losses_ = listed.members, listed.loss
         self.shapley_values_ = measure_contributions(problem, plan, selection.leaderboard).shapley
         self.found_ = selection.recommended.beats_luck
+        if not self.found_:
+            warnings.warn(
+                "KFLANNSelector found nothing: the features that it keeps are no better than noise "
+                "could give. Its found_ is False.",
+                stacklevel=2,
+            )
         self.search_, self.n_clusters_ = plan.mode, problem.scorer.clusters
         return self
 

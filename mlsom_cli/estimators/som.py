@@ -18,17 +18,16 @@ from threadpoolctl import threadpool_limits
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.common.seeds import generator
 from mlsom_cli.config.classifier import ClassifierSettings, EnsembleSettings
-from mlsom_cli.config.dataset import SplitSettings
+from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
+from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.config.validation import validate
-from mlsom_cli.engines.multilabel.classifier import Classifier, TrainingRows
-from mlsom_cli.engines.multilabel.ensemble.model import fit_ensemble
-from mlsom_cli.engines.multilabel.growing import fit_growing
-from mlsom_cli.engines.multilabel.voting import VotingMap, fit_voting
-from mlsom_cli.engines.som.maps import Map, train_maps
+from mlsom_cli.engines.multilabel.classifier import TrainingRows
+from mlsom_cli.engines.som.maps import train_maps
 from mlsom_cli.engines.som.winners import find_winners, map_errors, middle
 from mlsom_cli.errors import InputError
 from mlsom_cli.estimators.inputs import dense, fit_rows, new_rows, seed_from
+from mlsom_cli.methods.table import METHODS, Fitting
 
 S = TypeVar("S", SomSettings, ClassifierSettings, EnsembleSettings)
 
@@ -68,7 +67,9 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train the map on X (rows, features). y is ignored."""
-        trained = _train(self, fit_rows(self, X, dtype=(np.float64, np.float32)))
+        table = fit_rows(self, X, dtype=(np.float64, np.float32))
+        stream = generator(seed_from(self.random_state), 0, "model")  # as `mlsom train --save` has
+        (trained,) = train_maps([table], [_section(self, SomSettings)], [stream])
         self.grid_, self.weights_ = trained.grid, trained.weights
         self._n_features_out = trained.grid.size
         return self
@@ -110,10 +111,9 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 
 class _MapClassifier(ClassifierMixin, BaseEstimator):
-    """Fitting and predicting, around the engine that `_fit_model` calls."""
+    """Fitting and predicting, by one of the commands' methods."""
 
-    def _fit_model(self, training: TrainingRows, settings: ClassifierSettings) -> Classifier:
-        raise NotImplementedError
+    _method: str
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit on X (rows, features) and y: a 0/1 table (rows, labels), or one class a row.
@@ -126,14 +126,26 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
         self.multilabel_ = y.ndim == 2
         if self.multilabel_:
             labels, known = _labels(y)
-            self.classes_ = np.arange(labels.shape[1])
+            count = labels.shape[1]
+            # scikit-learn takes [0, 1] for two classes, and a table for labels.
+            self.classes_ = np.arange(count) if count != 2 else np.array([[0, 1], [0, 1]])
             self._label_type = y.dtype
         else:
             self.classes_, numbers = np.unique(y, return_inverse=True)
             labels, known = numbers[:, None] == np.arange(len(self.classes_)), np.ones(len(y), bool)
             settings = validate(ClassifierSettings, vars(settings) | ONE_CLASS_A_ROW)
+        if settings.rule == settings.count == "auto" != settings.threshold:
+            settings = replace(settings, rule="threshold")
+        setup = Setup(
+            DatasetSettings(""),
+            SplitSettings(seed=seed_from(self.random_state)),
+            som=_section(self, SomSettings),
+            classifier=settings,
+            ensemble=_section(self, EnsembleSettings),
+        )
+        fitting = Fitting(TrainingRows(features, labels, known), setup, run=0)
         with threadpool_limits(1):  # as in the commands: other rounding picks other winners
-            self.model_ = self._fit_model(TrainingRows(features, labels, known), settings)
+            self.model_: Any = next(METHODS[self._method].fit([fitting]))
         return self
 
     def predict(self, X: Any) -> Any:
@@ -178,6 +190,8 @@ class MLSOMClassifier(_MapClassifier):
         model_: the `map`, and the `neighbors` and `decision` that were chosen.
     """
 
+    _method = "ml-som"
+
     def __init__(
         self,
         rows: int = SomSettings.rows,
@@ -211,9 +225,6 @@ class MLSOMClassifier(_MapClassifier):
         self.measure = measure
         self.random_state = random_state
 
-    def _fit_model(self, training: TrainingRows, settings: ClassifierSettings) -> VotingMap:
-        return fit_voting(_train(self, training.features), training, settings)
-
 
 class GrowingSOMClassifier(_MapClassifier):
     """ML-SOM on a map that grows where its error is high, and picks its own size.
@@ -223,6 +234,8 @@ class GrowingSOMClassifier(_MapClassifier):
     Attributes:
         model_: as in `MLSOMClassifier`; `model_.map.grid` has the size.
     """
+
+    _method = "growing-som"
 
     def __init__(
         self,
@@ -253,9 +266,6 @@ class GrowingSOMClassifier(_MapClassifier):
         self.measure = measure
         self.random_state = random_state
 
-    def _fit_model(self, training: TrainingRows, settings: ClassifierSettings) -> VotingMap:
-        return fit_growing(training, _section(self, SomSettings), settings, _generator(self))
-
 
 class SOMEnsembleClassifier(_MapClassifier):
     """Many maps, guided by the labels, that vote together.
@@ -263,6 +273,8 @@ class SOMEnsembleClassifier(_MapClassifier):
     The parameters are the keys of a config's `ensemble` and `classifier` sections. A number for
     `threshold` chooses the threshold rule.
     """
+
+    _method = "som-ensemble"
 
     def __init__(
         self,
@@ -281,25 +293,11 @@ class SOMEnsembleClassifier(_MapClassifier):
         self.measure = measure
         self.random_state = random_state
 
-    def _fit_model(self, training: TrainingRows, settings: ClassifierSettings) -> Classifier:
-        if settings.rule == "auto" and settings.threshold != "auto":
-            settings = replace(settings, rule="threshold")
-        return fit_ensemble(training, _section(self, EnsembleSettings), settings, _generator(self))
-
 
 def _section(estimator: Any, section: type[S]) -> S:
     """The estimator's parameters that are keys of this section, checked."""
     given = vars(estimator)
     return validate(section, {f.name: given[f.name] for f in fields(section) if f.name in given})
-
-
-def _generator(estimator: Any) -> np.random.Generator:
-    """The stream of the model that `mlsom train --save` fits."""
-    return generator(seed_from(estimator.random_state), 0, "model")
-
-
-def _train(estimator: Any, features: Floats) -> Map:
-    return train_maps([features], [_section(estimator, SomSettings)], [_generator(estimator)])[0]
 
 
 def _target(y: Any) -> Any:

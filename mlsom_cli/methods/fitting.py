@@ -8,7 +8,7 @@ import numpy as np
 
 from mlsom_cli.common.arrays import Floats
 from mlsom_cli.config.classifier import ClassifierSettings, Rule
-from mlsom_cli.engines.multilabel.classifier import Classifier, Prediction, TrainingRows
+from mlsom_cli.engines.multilabel.classifier import Classifier, Prediction
 from mlsom_cli.engines.multilabel.decisions import Decision, choose_rule, fit_decision
 from mlsom_cli.errors import InputError
 from mlsom_cli.methods.table import Fitting, Method
@@ -56,15 +56,16 @@ def rule_for(method: Method, settings: ClassifierSettings) -> Rule | None:
 
 def _cross_validated_scores(method: Method, fitting: Fitting) -> Floats:
     """A score for each known training row, from a model that was fitted without it."""
-    features, labels = fitting.training.labelled()
-    if len(labels) < TUNING_FOLDS:
+    training = fitting.training
+    if training.known.sum() < TUNING_FOLDS:
         raise InputError(f"{method.name} needs {TUNING_FOLDS} training rows to tune its rule.")
-    folds = fitting.generator("tuning").permutation(len(labels)) % TUNING_FOLDS
+    folds, rows = training.folds(TUNING_FOLDS, fitting.generator("tuning")), len(training.known)
     inner = [
-        replace(fitting, training=TrainingRows(features, labels, folds != fold))
-        for fold in range(TUNING_FOLDS)
+        replace(training, known=training.known & (np.bincount(fold, minlength=rows) == 0))
+        for fold in folds
     ]
-    scores = np.empty(labels.shape)
-    for fold, classifier in enumerate(method.fit(inner)):
-        scores[folds == fold] = classifier.classify(features[folds == fold]).scores
-    return scores
+    classifiers = method.fit([replace(fitting, training=each) for each in inner])
+    scores = np.empty(training.labels.shape)
+    for fold, classifier in zip(folds, classifiers, strict=True):
+        scores[fold] = classifier.classify(training.features[fold]).scores
+    return scores[training.known]

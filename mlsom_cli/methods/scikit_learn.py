@@ -127,9 +127,10 @@ class _UsersEstimator:
 
     def classify(self, features: Floats) -> Prediction:
         labels = _dense(self.model.predict(features)).reshape(len(features), -1) > 0.5
-        if not hasattr(self.model, "predict_proba"):
+        try:
+            chances = self.model.predict_proba(features)
+        except AttributeError:  # a wrapper may have the method, though what it wraps does not
             return Prediction(labels, None)
-        chances = self.model.predict_proba(features)
         if isinstance(chances, list):  # one (rows, classes) table for each label
             pairs = zip(chances, self.always, strict=True)
             columns = [p[:, 1] if p.shape[1] > 1 else p[:, 0] * always for p, always in pairs]

@@ -23,6 +23,7 @@ from mlsom_cli.engines.som.grid import Grid
 from mlsom_cli.engines.som.maps import check_size, train_maps
 from mlsom_cli.errors import InputError
 from mlsom_cli.methods import costs
+from mlsom_cli.methods.maps import EnsembleMaps, NoMap, SingleMap
 
 SOM_MLL_THRESHOLD = 0.5
 MAX_FIT_HOURS = 12  # by the estimate from the data's size
@@ -50,11 +51,13 @@ class Method:
     decides: bool = False  # whether its engine applies the `classifier` section itself
     own_rule: Rule | None = None  # None: it has a way of its own to pick labels
     keys: tuple[str, ...] = ()  # how the keys that it reads begin, beyond those that all read
-
-    @property
-    def is_one_map(self) -> bool:
-        """Whether it trains just the map that the `som` section describes."""
-        return self.fit in (_ml_som, _som_mll)
+    maps: NoMap = NoMap()  # noqa: RUF009
+    is_one_map: bool = False  # whether it trains just the map that the `som` section describes
+    gives_scores: bool = True
+    own_threshold: bool = False  # whether it reads `classifier.threshold` only under a named rule
+    holds_rows: bool = False  # whether a saved model has the training rows in it
+    library: str = ""  # a module that takes long to import, and is no part of a fit's time
+    advice: str = ""  # for whoever has trained it
 
     def check(self, setup: Setup) -> None:
         """Refuse, before any work, settings that cannot go together."""
@@ -120,7 +123,9 @@ def _growing(fittings: Sequence[Fitting]) -> Iterator[Classifier]:
 def _mlknn(fittings: Sequence[Fitting]) -> Iterator[Classifier]:
     for each in fittings:
         given = each.setup.baselines
-        yield fit_mlknn(*each.training.labelled(), given.mlknn_neighbors, given.mlknn_smoothing)
+        training = each.training
+        groups = None if training.groups is None else training.groups[training.known]
+        yield fit_mlknn(*training.labelled(), given.mlknn_neighbors, given.mlknn_smoothing, groups)
 
 
 def _bpmll(fittings: Sequence[Fitting]) -> Iterator[Classifier]:
@@ -150,29 +155,41 @@ def _from_scikit_learn(source: Any, fittings: Sequence[Fitting]) -> Iterator[Cla
             yield fit_estimator(source, *each.training.labelled(), seed)
 
 
-def _baseline(name: str, seconds: Any, key: str, own_rule: Rule | None = None) -> Method:
-    fit = partial(_from_scikit_learn, name)
-    return Method(name, fit, seconds, own_rule=own_rule, keys=(f"baselines.{key}",))
+def _baseline(name: str, seconds: Any, key: str, **more: Any) -> Method:
+    return replace(
+        estimator_method(name, name), seconds=seconds, keys=(f"baselines.{key}",), **more
+    )
 
 
 def estimator_method(name: str, estimator: Any) -> Method:
     """A method made of any scikit-learn estimator that takes a table of labels."""
-    return Method(name, partial(_from_scikit_learn, estimator), costs.forest)
+    fit = partial(_from_scikit_learn, estimator)
+    return Method(
+        name, fit, costs.forest, holds_rows=True, library="mlsom_cli.methods.scikit_learn"
+    )
 
 
-_map_method = partial(Method, stored_as=VotingMap, decides=True, own_rule="threshold")
+_map_method = partial(
+    Method, stored_as=VotingMap, decides=True, own_rule="threshold", maps=SingleMap()
+)
+_one_map = partial(
+    _map_method,
+    seconds=costs.single_map,
+    stacks=True,
+    is_one_map=True,
+    advice="An ensemble of maps usually scores higher: add --method som-ensemble",
+)
 
 _TRAINING = ("som.epochs", "som.learning_rate", "som.radius", "som.training", "som.init")
 _SIZE = ("som.rows", "som.columns")
 _POOL = ("som.topology", "classifier.neighbors")
 
+CONSTANT = Method("constant", _constant, costs.counting, Constant)  # what any other should beat
 METHODS: dict[str, Method] = {
     method.name: method
     for method in [
-        _map_method(
-            "ml-som", _ml_som, costs.single_map, stacks=True, keys=_TRAINING + _SIZE + _POOL
-        ),
-        _map_method("som-mll", _som_mll, costs.single_map, stacks=True, keys=_TRAINING + _SIZE),
+        _one_map("ml-som", _ml_som, keys=_TRAINING + _SIZE + _POOL),
+        _one_map("som-mll", _som_mll, keys=_TRAINING + _SIZE, own_threshold=True),
         _map_method("growing-som", _growing, costs.growing_map, keys=_TRAINING + _POOL),
         Method(
             "som-ensemble",
@@ -182,16 +199,17 @@ METHODS: dict[str, Method] = {
             decides=True,
             own_rule="top-k",
             keys=("ensemble",),
+            maps=EnsembleMaps(),
         ),
         _baseline("svm-br", costs.per_label(costs.svm), "svm"),
         _baseline("tree-br", costs.per_label(costs.tree), "tree"),
         _baseline("knn-br", costs.per_label(costs.neighbors), "knn"),
-        _baseline("svm-lp", costs.svm, "svm"),
+        _baseline("svm-lp", costs.svm, "svm", gives_scores=False),
         _baseline("tree-lp", costs.tree, "tree"),
         _baseline("knn-lp", costs.neighbors, "knn"),
         _baseline("extra-trees", costs.forest, "extra_trees", own_rule="top-k"),
-        Method("mlknn", _mlknn, costs.neighbors, MlKnn, keys=("baselines.mlknn",)),
+        Method("mlknn", _mlknn, costs.neighbors, MlKnn, keys=("baselines.mlknn",), holds_rows=True),
         Method("bpmll", _bpmll, costs.network, BpMll, stacks=True, keys=("baselines.bpmll",)),
-        Method("constant", _constant, costs.counting, Constant),
+        CONSTANT,
     ]
 }

@@ -6,9 +6,8 @@ import numpy as np
 
 from mlsom_cli.common.wording import counted, listed
 from mlsom_cli.data.catalogue.entries import CATALOGUE
-from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.inference.dates import spell_date
-from mlsom_cli.data.readers.table import count_missing
+from mlsom_cli.data.dataset import Dataset, count_missing
+from mlsom_cli.data.encoders.numbers import Number
 from mlsom_cli.report.blocks import Block, Table, Text
 
 SHOWN_ROWS = 40
@@ -96,8 +95,8 @@ def _feature_table(dataset: Dataset) -> Table:
         feature = dataset.features[at]
         if feature.categories:
             holds = listed(feature.categories, 3)
-        elif feature.is_date and highest[at] > lowest[at]:
-            holds = f"{spell_date(lowest[at])} to {spell_date(highest[at])}"
+        elif not isinstance(feature, Number) and highest[at] > lowest[at]:
+            holds = f"{feature.spell(lowest[at])} to {feature.spell(highest[at])}"
         elif highest[at] > lowest[at]:
             holds = f"{lowest[at]:g} to {highest[at]:g}"
         else:

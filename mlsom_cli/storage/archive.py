@@ -11,9 +11,9 @@ import numpy as np
 from mlsom_cli import __version__
 from mlsom_cli.errors import InputError
 from mlsom_cli.storage.files import atomic_file
+from mlsom_cli.storage.formats import ARCHIVE_STEPS, FORMAT_VERSION, KINDS, upgrade
 from mlsom_cli.storage.records import from_record, to_record
 
-FORMAT_VERSION = 1
 MAX_BYTES = 2**31  # unzipped
 MAX_HEADER_BYTES = 2**26
 
@@ -52,12 +52,9 @@ def write_archive(path: Path, kind: str, value: Any) -> None:
 
 
 def read_archive(path: Path, kind: str, hint: Any) -> Any:
-    """The value that `write_archive` wrote, rebuilt as the type `hint`.
-
-    `kind` completes the sentence "this file is ...", as in "an mlsom model".
-    """
+    """The value that `write_archive` wrote, rebuilt as the type `hint`."""
     if not path.is_file():
-        raise InputError(f"There is no file {path}. It should be {kind}.")
+        raise InputError(f"There is no file {path}. It should be {KINDS[kind]}.")
     try:
         with zipfile.ZipFile(path) as archive:
             return from_record(hint, _read_content(archive, path, kind))
@@ -67,23 +64,20 @@ def read_archive(path: Path, kind: str, hint: Any) -> Any:
         raise damaged(path, kind) from None
 
 
-def is_archive(path: Path) -> bool:
-    """Whether it begins as `write_archive`'s files do, though the rest may be damaged."""
+def is_archive(path: Path, kind: str) -> bool:
+    """Whether it begins as `write_archive`'s files of this kind do. The rest may be damaged."""
     with path.open("rb") as file:
-        start = file.read(64)
-    return start.startswith(b"PK") and b"header.npy" in start
+        start = file.read(512)
+    names = (
+        f'"kind": "{name}"'.encode() for name in (kind, KINDS[kind])
+    )  # format 1 had the second
+    return start.startswith(b"PK") and b"header.npy" in start and any(n in start for n in names)
 
 
 def damaged(path: Path, kind: str) -> InputError:
-    return InputError(f"{path} is damaged, or is not {kind}. Copy it again, or make it anew.")
-
-
-def check_format(path: Path, version: int, newest: int, written_by: str) -> None:
-    if version > newest:
-        raise InputError(
-            f"{path} was written by a newer mlsom ({written_by}, format {version}). "
-            f"This one ({__version__}) reads formats up to {newest}: upgrade it."
-        )
+    return InputError(
+        f"{path} is damaged, or is not {KINDS[kind]}. Copy it again, or make it anew."
+    )
 
 
 def _read_content(archive: zipfile.ZipFile, path: Path, kind: str) -> Any:
@@ -100,9 +94,8 @@ def _read_content(archive: zipfile.ZipFile, path: Path, kind: str) -> Any:
             return np.lib.format.read_array(entry, allow_pickle=False)
 
     text = read("header").tobytes()
-    header = json.loads(text)
-    check_format(path, header["format"], FORMAT_VERSION, header["written_by"])
-    if header["kind"] != kind:
-        raise InputError(f"{path} is {header['kind']}, but this command needs {kind}.")
     whole = json.loads(text, object_hook=lambda d: read(d["$array"]) if "$array" in d else d)
+    upgrade(path, whole, ARCHIVE_STEPS)
+    if whole["kind"] != kind:
+        raise InputError(f"{path} is {KINDS[whole['kind']]}, but this command needs {KINDS[kind]}.")
     return whole["content"]

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from mlsom_cli.storage.archive import read_archive, write_archive
+from mlsom_cli.storage.formats import TASK
 from mlsom_cli.storage.records import to_record
-
-_KIND = "a finished task"
 
 
 def digest(value: Any) -> str:
@@ -46,9 +45,9 @@ class Checkpoints:
         return self.path(key).exists()
 
     def read(self, key: Any, hint: Any) -> Any:
-        return read_archive(self.path(key), _KIND, hint)
+        return read_archive(self.path(key), TASK, hint)
 
     def write(self, key: Any, value: Any) -> None:
         # Another run of the same experiment may finish and clear the folder at any moment.
         with suppress(FileNotFoundError):
-            write_archive(self.path(key), _KIND, value)
+            write_archive(self.path(key), TASK, value)

@@ -4,10 +4,13 @@ What is built comes from the annotations in the code, never from names in the fi
 """
 
 from dataclasses import fields, is_dataclass
+from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+
+_hints = cache(get_type_hints)
 
 
 def to_record(value: Any) -> Any:
@@ -32,7 +35,7 @@ def from_record(hint: Any, record: Any) -> Any:
     if origin in (Union, UnionType):
         return _from_any_of(arguments, record)
     if is_dataclass(origin) and isinstance(origin, type) and isinstance(record, dict):
-        hints = get_type_hints(origin)
+        hints = _hints(origin)
         if record.keys() <= hints.keys():
             return origin(**{key: from_record(hints[key], item) for key, item in record.items()})
     elif origin is dict and isinstance(record, dict):

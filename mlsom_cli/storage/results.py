@@ -3,32 +3,25 @@
 import json
 import re
 import shutil
-from collections.abc import Iterable, Iterator, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
 
 from mlsom_cli import __version__
 from mlsom_cli.errors import InputError
-from mlsom_cli.storage.archive import check_format, read_archive, write_archive
+from mlsom_cli.storage.archive import read_archive, write_archive
 from mlsom_cli.storage.files import atomic_file, check_folder, check_output, write_text
-from mlsom_cli.storage.records import to_record
+from mlsom_cli.storage.formats import FOLDER_STEPS, FORMAT_VERSION, upgrade
+from mlsom_cli.storage.records import from_record, to_record
 from mlsom_cli.storage.report_files import remove_report
-from mlsom_cli.storage.tables import (
-    Columns,
-    Row,
-    RowTables,
-    csv_bytes,
-    read_table,
-    rows_of,
-    text_columns,
-)
+from mlsom_cli.storage.tables import TableFacts, csv_bytes, read_table
 
-if TYPE_CHECKING:
-    import pandas as pd
+Facts = TypeVar("Facts", covariant=True)
 
-FORMAT_VERSION = 1
 _UNFINISHED = ".unfinished-"
 
 
@@ -41,28 +34,20 @@ class Archive:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Generic[Facts]):
     """All that the console and the report show."""
 
     kind: str  # train, compare, sweep, select or cluster
-    tables: MutableMapping[str, "pd.DataFrame"]  # NAME.csv
-    facts: dict[str, Any]  # plain values, kept in run.json
+    tables: dict[str, pd.DataFrame]  # NAME.csv
+    facts: Facts  # a dataclass, kept in run.json
     archives: dict[str, Archive] = field(default_factory=dict)  # NAME.npz
     verbatim: tuple[str, ...] = ()  # the tables of users' own values, which keep every digit
     failures: tuple[str, ...] = ()  # of parts of the experiment; the command then exits with 1
 
-    def columns(self, table: str) -> Columns:
-        """A table, without loading pandas for it."""
-        tables = self.tables
-        return tables.columns(table) if isinstance(tables, RowTables) else tables[table]
-
-    def rows(self, table: str) -> list[Row]:
-        return rows_of(self.columns(table))
-
 
 @dataclass(frozen=True)
 class StoredResult:
-    result: Result
+    result: Result[Any]
     config: str  # the text of config.yaml
     run: dict[str, Any]  # run.json
 
@@ -101,7 +86,7 @@ class ResultFolder:
                 with suppress(OSError):
                     folder.rmdir()
 
-    def write(self, result: Result, config: str, run: dict[str, Any]) -> None:
+    def write(self, result: Result[Any], config: str, run: dict[str, Any]) -> None:
         """Write every file, and run.json last: it says that the folder is complete."""
         names = ["config.yaml", "run.json"]
         names += [f"{name}.csv" for name in result.tables]
@@ -114,8 +99,7 @@ class ResultFolder:
         for name in ["run.json", *outdated]:
             (self.path / name).unlink(missing_ok=True)
 
-        tables = {name: result.columns(name) for name in result.tables}
-        for name, table in tables.items():
+        for name, table in result.tables.items():
             with atomic_file(self.path / f"{name}.csv") as file:
                 exact = name in result.verbatim
                 file.write(csv_bytes(table, digits=None) if exact else csv_bytes(table))
@@ -130,7 +114,7 @@ class ResultFolder:
             **run,
             "facts": to_record(result.facts),
             "failures": result.failures,
-            "tables": {name: text_columns(table) for name, table in tables.items()},
+            "tables": {name: to_record(TableFacts.of(t)) for name, t in result.tables.items()},
             "archives": {name: archive.kind for name, archive in result.archives.items()},
             "files": names,
         }
@@ -164,7 +148,8 @@ class ResultFolder:
                 raise InputError(f"{self.path / name} exists, and is not a result. {remedy}")
 
 
-def read_result(path: Path) -> StoredResult:
+def read_result(path: Path, facts: Mapping[str, type]) -> StoredResult:
+    """`facts` has their type for each kind of result."""
     run = _read_manifest(path)
     if not run:
         unfinished = any(path.glob(f"{_UNFINISHED}*"))
@@ -174,13 +159,17 @@ def read_result(path: Path) -> StoredResult:
             else f"{path} is not a result folder: it has no readable run.json."
         )
     try:
-        check_format(path, run["format"], FORMAT_VERSION, run["written_by"])
-        tables = {n: read_table(path / f"{n}.csv", text) for n, text in run["tables"].items()}
+        upgrade(path, run, FOLDER_STEPS)
+        tables = {
+            name: read_table(path / f"{name}.csv", from_record(TableFacts, record))
+            for name, record in run["tables"].items()
+        }
         archives = {
             name: Archive(kind, read_archive(path / f"{name}.npz", kind, Any))
             for name, kind in run["archives"].items()
         }
-        result = Result(run["kind"], tables, run["facts"], archives, (), tuple(run["failures"]))
+        own = from_record(facts[run["kind"]], run["facts"])
+        result = Result(run["kind"], tables, own, archives, (), tuple(run["failures"]))
         return StoredResult(result, (path / "config.yaml").read_text("utf-8"), run)
     except InputError:
         raise

@@ -119,6 +119,9 @@ def test_rows_that_do_not_exist(cli, shop):
 
 
 def test_a_row_is_found_in_a_later_chunk_and_no_more_is_read():
-    chunks = (NewRows(np.arange(start, start + 3.0)[:, None], {}, ()) for start in (1, 4, 7))
+    chunks = (
+        NewRows(np.arange(start, start + 3.0)[:, None], {}, np.zeros(3, bool))
+        for start in (1, 4, 7)
+    )
     assert find_row(chunks, 4).values == [4]
     assert next(chunks).values[0] == [7]

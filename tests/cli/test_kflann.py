@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 from mlsom_cli.common.shipped import shipped_folder
-from mlsom_cli.experiments.kflann.models import MODEL_KIND, load_model
+from mlsom_cli.experiments.kflann.facts import ClusterFacts, SelectFacts
+from mlsom_cli.experiments.kflann.models import load_model
 from mlsom_cli.report.kflann.cluster import summarize_cluster
 from mlsom_cli.report.kflann.select import summarize_select
 from mlsom_cli.report.render.console import show_summary
 from mlsom_cli.storage.archive import write_archive
+from mlsom_cli.storage.formats import CLUSTER_MODEL
 from mlsom_cli.storage.results import read_result
 
 WINE = pd.read_csv(shipped_folder("datasets") / "wine.csv")
@@ -142,7 +144,7 @@ def test_a_users_file_from_selecting_to_assigning(cli, own):
 )
 def test_the_folder_gives_the_same_summary_and_repeats_the_run(cli, own, capsys, command):
     shown = cli(f"kflann {command} --out out")
-    result = read_result(Path("out")).result
+    result = read_result(Path("out"), {"select": SelectFacts, "cluster": ClusterFacts}).result
     show_summary({"select": summarize_select, "cluster": summarize_cluster}[result.kind](result))
     assert capsys.readouterr().out == shown.stdout
     assert cli(f"kflann {result.kind} --config out/config.yaml --out again").stdout == shown.stdout
@@ -172,7 +174,9 @@ def test_groups_stay_on_one_side(cli):
 
 def test_remarks_on_isolated_values_and_overflow(cli):
     frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(300, 8))).add_prefix("bit")
-    frame.assign(x=[1e6, *range(299)], **{"class": frame["bit0"]}).to_csv("own.csv", index=False)
+    frame.assign(x=[1e6, *np.arange(299) / 2], **{"class": frame["bit0"]}).to_csv(
+        "own.csv", index=False
+    )
     strict = f"{OWN} --set kflann.vigilance=1"
     shown = words(cli(f"kflann select {strict} --holdout 0 --out out"))
     assert "pulled in to the rest: 1 in x" in shown and "A lower vigilance helps" in shown
@@ -212,7 +216,7 @@ def test_a_model_whose_parts_do_not_fit_is_refused(cli, own):
         replace(model.network, reach=np.ones(9)),
         replace(model.network, sources=np.array([10**12])),
     ):
-        write_archive(Path("model.npz"), MODEL_KIND, replace(model, network=network))
+        write_archive(Path("model.npz"), CLUSTER_MODEL, replace(model, network=network))
         assert "damaged" in cli("kflann assign model.npz own.csv", code=2).stderr
 
 
@@ -223,19 +227,15 @@ def halves(cli):
 
 
 @pytest.mark.parametrize("command", ["select --search forward", "cluster --features 1,7"])
-def test_a_test_file_only_scores_and_the_saved_model_has_all_rows(cli, halves, command):
+def test_a_test_file_only_scores_and_the_scored_model_is_saved(cli, halves, command):
     cli(f"kflann {command} {OWN} --out alone")
     cli(f"kflann {command} {OWN} --test test.csv --save model.npz --out out")
     for name in ("subsets", "clusters", "nodes"):
         assert Path(f"out/{name}.csv").read_bytes() == Path(f"alone/{name}.csv").read_bytes()
     own = table("summary").iloc[0]
-    assigned = pd.read_csv(StringIO(cli("kflann assign out/model.npz test.csv").stdout))
+    assigned = pd.read_csv(StringIO(cli("kflann assign model.npz test.csv").stdout))
     wrong = assigned["class"].to_numpy() != WINE["class"][1::2]
     assert own["held_out_error_rate"] == pytest.approx(100 * wrong.mean())
-
-    cli(f"kflann cluster --dataset wine --features '{own['features']}' --save all.npz")
-    saved, of_all = (cli(f"kflann assign {name}.npz own.csv").stdout for name in ("model", "all"))
-    assert saved == of_all
 
 
 def test_a_test_file_is_scored_even_without_folds(cli, halves):

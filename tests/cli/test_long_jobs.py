@@ -89,16 +89,22 @@ def test_a_full_disk_then_two_runs_in_one_folder(start, tmp_path, unbroken):
     assert tables(tmp_path / "out") == unbroken
 
 
-def test_a_dask_cluster_that_loses_a_worker(start, tmp_path, unbroken):
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+LOCAL = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
+
+
+def start_scheduler(start, tmp_path):
     pytest.importorskip("distributed")
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    local = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
-    start(f"dask scheduler {local} --port 0 --scheduler-file cluster.json", **quiet)
+    start(f"dask scheduler {LOCAL} --port 0 --scheduler-file cluster.json", **QUIET)
     announced = tmp_path / "cluster.json"
     wait_until(lambda: announced.exists() and announced.read_text().rstrip().endswith("}"))
-    address = json.loads(announced.read_text())["address"]
+    return json.loads(announced.read_text())["address"]
+
+
+def test_a_dask_cluster_that_loses_a_worker(start, tmp_path, unbroken):
+    address = start_scheduler(start, tmp_path)
     workers = [
-        start(f"dask worker {address} {local} --nthreads 1 --no-nanny", **quiet) for _ in range(2)
+        start(f"dask worker {address} {LOCAL} --nthreads 1 --no-nanny", **QUIET) for _ in range(2)
     ]
     from distributed import Client
 
@@ -116,3 +122,27 @@ def test_an_address_that_is_none(cli):
     pytest.importorskip("distributed")
     result = cli("mlsom train --dataset flags --scheduler nonsense://", code=2)
     assert "No Dask scheduler answers" in result.stderr
+
+
+def test_a_cluster_with_no_worker_a_foreign_one_and_then_one(start, tmp_path):
+    address = start_scheduler(start, tmp_path)
+    job = f"mlsom train --dataset flags --set split.runs=2 --scheduler {address}"
+
+    def outcome(patience):
+        process = start(
+            job, env=os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": patience}
+        )
+        errors = process.communicate(timeout=120)[1]
+        assert "Traceback" not in errors
+        return process.returncode, errors
+
+    code, errors = outcome("3s")
+    assert code == 2 and "Waiting for a Dask worker" in errors and "No worker" in errors
+    (tmp_path / "hide.py").write_text("import sys\nsys.modules['mlsom_cli'] = None\n")
+    worker = f"dask worker {address} {LOCAL} --nthreads 1 --no-nanny"
+    foreign = start(f"{worker} --preload hide.py", **QUIET)
+    code, errors = outcome("60s")
+    assert code == 2 and "Install this same mlsom" in errors
+    foreign.kill()
+    start(worker, **QUIET)
+    assert outcome("60s")[0] == 0

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from mlsom_cli.config.mlsom import MethodName
+from mlsom_cli.experiments.mlsom.facts import StudyFacts
 from mlsom_cli.methods import scikit_learn as baselines
 
 QUICK = "--set split.runs=3 --set som.epochs=5 --set baselines.bpmll_epochs=3 --jobs 1"
@@ -80,7 +81,7 @@ def test_test_rows_have_no_say_in_the_model(cli, awkward, method):
         cli(f"mlsom train {files} --method {method} {QUICK}")
     from mlsom_cli.storage.results import read_result
 
-    a, b = (read_result(Path(name)).result for name in "ab")
+    a, b = (read_result(Path(name), {"train": StudyFacts}).result for name in "ab")
     scores = [result.archives["scores"].value["scores"][:20] for result in (a, b)]
     np.testing.assert_allclose(*scores, atol=1e-5)
     assert a.tables["runs"]["choices"].tolist() == b.tables["runs"]["choices"].tolist()
@@ -231,7 +232,7 @@ def test_a_sweep_past_the_limit_is_refused(cli):
     [
         ("mlsom --help", {"numpy", "pandas", "pydantic"}),
         ("kflann --help", {"numpy", "pandas", "pydantic"}),
-        ("mlsom train --dataset flags", {"pandas", "sklearn", "scipy", "matplotlib", "joblib"}),
+        ("mlsom train --dataset flags", {"sklearn", "scipy", "matplotlib", "joblib"}),
         ("kflann select --dataset iris", {"sklearn", "scipy", "matplotlib", "joblib"}),
     ],
 )

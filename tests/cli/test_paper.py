@@ -35,7 +35,9 @@ def test_a_set_that_cannot_be_had_leaves_the_tables_whole(cli, monkeypatch):
     monkeypatch.delenv("MLSOM_DATA", raising=False)
     Path("paper").mkdir()
     Path("paper/table3.csv").write_text("committed")
-    output = cli(f"mlsom tables table3 --dataset flags.yaml --dataset cal500.yaml {QUICK}")
+    command = f"mlsom tables table3 --dataset flags.yaml --dataset cal500.yaml {QUICK}"
+    assert "--overwrite" in cli(command, code=2).stderr
+    output = cli(f"{command} --overwrite", code=1)
     assert files() == {"table3.csv": b"committed"}
     assert "flags" in output.stdout
     assert "MLSOM_DATA" in output.stderr

@@ -11,8 +11,9 @@ from sklearn.preprocessing import MinMaxScaler
 
 import mlsom_cli
 from mlsom_cli.config.mlsom import MethodName
-from mlsom_cli.experiments.mlsom.models import MODEL_KIND, load_model
+from mlsom_cli.experiments.mlsom.models import load_model
 from mlsom_cli.storage.archive import write_archive
+from mlsom_cli.storage.formats import LABEL_MODEL
 
 TRAIN = "mlsom train --dataset shop.csv --labels big,red --set split.runs=1 --save model.npz"
 
@@ -78,9 +79,35 @@ def test_other_files_are_not_lost_to_a_slip(cli, shop):
         cli("mlsom predict model.npz shop.csv --out out.csv")
     assert "is not a model" in cli(f"{TRAIN} --save precious.csv", code=2).stderr
     assert "its own files" in cli(f"{TRAIN} --save study/scores.npz", code=2).stderr
-    assert "holds data" in cli("mlsom predict model.npz shop.csv --out precious.csv", code=2).stderr
     assert "as CSV" in cli("mlsom predict model.npz shop.csv --out out.xlsx", code=2).stderr
     assert Path("precious.csv").read_bytes() == Path("shop.csv").read_bytes()
+
+
+def test_only_an_untouched_output_is_replaced(cli, shop):
+    cli(TRAIN)
+    cli("kflann cluster --dataset shop.csv --target big --save clusters.npz")
+    for command in ("mlsom predict model.npz shop.csv", "kflann assign clusters.npz shop.csv"):
+        Path("out.csv").write_text("")
+        for _ in range(2):
+            cli(f"{command} --out out.csv")
+        corrected = Path("out.csv").read_text().replace(",1", ",0", 1)
+        titled = "Survey 2024\n\n" + Path("shop.csv").read_text()
+        for precious in (corrected, titled):
+            Path("out.csv").write_text(precious)
+            assert "--overwrite" in cli(f"{command} --out out.csv", code=2).stderr
+            assert Path("out.csv").read_text() == precious
+        cli(f"{command} --out out.csv --overwrite")
+        assert len(pd.read_csv("out.csv")) == len(shop)
+    assert "not a model of this command" in cli(f"{TRAIN} --save clusters.npz", code=2).stderr
+
+
+def test_a_blank_row_gives_a_blank_row(cli, shop):
+    cli(TRAIN)
+    Path("new.csv").write_text("size,colour\n10.5,red\n,\n0.5,red\n?,?\n\n0.5,blue\n\n")
+    lines = cli("mlsom predict model.npz new.csv").stdout.splitlines()
+    assert [line == "," for line in lines[1:]] == [False, True, False, False, True, False]
+    assert "Row 3 is given red" in cli("mlsom explain model.npz new.csv --row 3").stdout
+    assert "is blank" in cli("mlsom explain model.npz new.csv --row 2", code=2).stderr
 
 
 def test_values_in_other_units_are_reported(cli, shop):
@@ -93,7 +120,7 @@ def test_values_in_other_units_are_reported(cli, shop):
 def test_a_damaged_model(cli, shop):
     cli(TRAIN)
     model = load_model(Path("model.npz"))
-    write_archive(Path("odd.npz"), MODEL_KIND, replace(model, label_names=("one",)))
+    write_archive(Path("odd.npz"), LABEL_MODEL, replace(model, label_names=("one",)))
     Path("cut.npz").write_bytes(Path("model.npz").read_bytes()[:-40])
     for file in ("odd.npz", "cut.npz", "shop.csv"):
         assert "damaged" in cli(f"mlsom predict {file} shop.csv", code=2).stderr
@@ -103,11 +130,18 @@ def test_a_damaged_model(cli, shop):
     ("method", "estimator"),
     [("ml-som", "MLSOMClassifier"), ("som-ensemble", "SOMEnsembleClassifier")],
 )
-def test_the_estimator_gives_the_commands_numbers(cli, method, estimator):
+@pytest.mark.parametrize("threshold", ["auto", 0.2])
+def test_the_estimator_gives_the_commands_numbers(cli, method, estimator, threshold):
     file = Path(__file__).parents[2] / "datasets" / "emotions.csv"
-    cli(f"mlsom train --dataset emotions --method {method} --set split.runs=1 --save model.npz")
+    settings = f"--set split.runs=1 --set classifier.threshold={threshold}"
+    cli(f"mlsom train --dataset emotions --method {method} {settings} --save model.npz")
     table = pd.read_csv(file)
     features, labels = table.iloc[:, :-6], table.iloc[:, -6:]
-    pipeline = make_pipeline(MinMaxScaler(), getattr(mlsom_cli, estimator)(random_state=0))
+    pipeline = make_pipeline(MinMaxScaler(), getattr(mlsom_cli, estimator)(threshold=threshold))
     expected = pipeline.fit(features, labels).predict(features)
     np.testing.assert_array_equal(predicted(cli, f"model.npz {file}"), expected)
+
+
+def test_a_configs_threshold_is_for_its_own_method(cli):
+    output = cli("mlsom train --config flags.yaml --method som-ensemble --set split.runs=1")
+    assert "top-k" in output.stdout and "classifier.threshold" in output.stderr

@@ -42,15 +42,7 @@ def read_new(write):
     return read_new
 
 
-@pytest.fixture(params=["numpy", "pandas", "rows"])
-def parser(request, monkeypatch):
-    """Each way to parse a block, on blocks so small that a short file has many."""
-    from mlsom_cli.data.readers import arff, delimited, rows, text
-
-    monkeypatch.setattr(text, "BLOCK_BYTES", 400)
-    if request.param == "pandas":
-        monkeypatch.setattr(rows, "PANDAS_BYTES", 0)
-        monkeypatch.setattr(rows, "PANDAS_ROWS", 0)
-    if request.param == "rows":
-        monkeypatch.setattr(delimited, "parse_block", lambda *_: None)
-        monkeypatch.setattr(arff, "parse_block", lambda *_: None)
+@pytest.fixture(params=["one block", "many blocks"])
+def block_size(request, monkeypatch):
+    if request.param == "many blocks":
+        monkeypatch.setattr("mlsom_cli.data.readers.text.BLOCK_BYTES", 400)

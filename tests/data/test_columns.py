@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from mlsom_cli.data.inference.dates import spell_date
 from mlsom_cli.errors import InputError
 
 X = [round(at * at / 7 + 0.5, 2) for at in range(40)]
@@ -51,7 +50,7 @@ def test_an_unknown_label_is_not_a_zero(load):
     assert not load(content.replace("?", "-1"), labels="a,b", missing=("-1",)).known[1]
 
 
-def test_blanks_beside_ticks_are_zeros_only_on_request(load, parser):
+def test_blanks_beside_ticks_are_zeros_only_on_request(load, block_size):
     content = "x,a,b\n1.5,x,\n2,,x\n4,x,x\n"
     with pytest.raises(InputError, match="blank_label_is_zero"):
         load(content, labels="a,b")
@@ -108,7 +107,7 @@ def test_a_target_must_be_named_and_hold_classes(load):
         ("income", [at * at for at in range(40)], False),
     ],
 )
-def test_what_is_an_id(name, cells, is_id, load, parser):
+def test_what_is_an_id(name, cells, is_id, load, block_size):
     content = table(**{name: cells, "x": X})
     dataset = load(content)
     assert names(dataset) == (["x"] if is_id else [name, "x"])
@@ -125,7 +124,7 @@ def test_free_text_is_neither_a_feature_nor_an_id(load):
 
 @pytest.mark.parametrize("cells", [X, BITS], ids=["measured", "binary"])
 @pytest.mark.parametrize("row", [1, 37])
-def test_a_stray_word_is_placed_and_leaves_the_column_numeric(cells, row, load, parser):
+def test_a_stray_word_is_placed_and_leaves_the_column_numeric(cells, row, load, block_size):
     content = table(w=X, x=[*cells[:row], "oops", *cells[row + 1 :]]).replace("\n", "\n\n", 1)
     dataset = load(content, no_target=True)
     assert not dataset.features[1].categories and dataset.missing == 1
@@ -133,12 +132,14 @@ def test_a_stray_word_is_placed_and_leaves_the_column_numeric(cells, row, load, 
     assert f"'oops' in table.csv, line {row + 3}, column 'x'" in dataset.notes[-1]
 
 
-def test_many_words_among_numbers_are_codes_or_need_a_decision(load):
+def test_many_words_among_numbers_are_codes_or_a_feature_of_their_own(load):
     doors = load(table(x=X, doors=[2, 3, 4, "5more"] * 10))
     assert doors.features[1].categories == ("2", "3", "4", "5more")
     content = table(w=X, x=[*X[:30], *["n.d."] * 10])
-    with pytest.raises(InputError, match=r"line 32, column 'x'.*dataset.missing"):
-        load(content)
+    mixed = load(content)
+    assert names(mixed) == ["w", "x", "x (unit)"]
+    assert mixed.features[2].categories == ("n.d", "number")
+    np.testing.assert_array_equal(mixed.values[:, 1], X[:30] + [np.nan] * 10)
     assert load(content, missing=("n.d.",)).missing == 10
 
 
@@ -152,13 +153,13 @@ def test_numbered_tags_are_no_decimal_commas(load):
     assert load(content, labels="tags:t").values[:, 0].tolist() == [1.234, 2.345, 0.5]
 
 
-def test_missing_and_infinite_cells(load, parser):
+def test_missing_and_infinite_cells(load, block_size):
     cells = ["", "?", "NA", "n/a", "inf", "-inf", "1e300", "#DIV/0!", "-", "-999"]
     dataset = load(table(w=X, x=[*X[:30], *cells]), missing=("-999",))
     assert np.isnan(dataset.values[:, 1]).tolist() == [False] * 30 + [True] * 10
 
 
-def test_none_and_na_can_be_categories(load, parser):
+def test_none_and_na_can_be_categories(load, block_size):
     dataset = load(table(x=X, a=["none", "half", "NA", ""] * 10, b=["EU", "NA", "AS", "?"] * 10))
     assert [each.categories for each in dataset.features[1:]] == [
         ("half", "none"),
@@ -187,8 +188,8 @@ def test_constant_columns_keep_their_number_and_are_reported(load):
 )
 def test_dates_that_repeat_become_days(dates, load):
     dataset = load(table(x=X, day=dates * 20))
-    assert dataset.features[1].is_date and dataset.values[:2, 1].tolist() == [25581, 25600]
-    assert spell_date(dataset.values[0, 1]) == "1970-01-13"
+    assert dataset.values[:2, 1].tolist() == [25581, 25600]
+    assert dataset.features[1].spell(dataset.values[0, 1]) == "1970-01-13"
 
 
 def test_an_ambiguous_date_needs_a_setting(load):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mlsom_cli.data.inference.spelling import read_number
+from mlsom_cli.data.spelling import read_number
 from mlsom_cli.errors import InputError
 
 HEADER = ["id", "tempo", "gain", "genre", "happy", "sad"]
@@ -80,7 +80,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_clean_files_result(form, load, read_new, parser):
+def test_every_form_gives_the_clean_files_result(form, load, read_new, block_size):
     dataset = load(FORMS[form], labels="last:2")
     assert dataset.values.tolist() == VALUES
     assert dataset.labels.tolist() == [row[4:] for row in ROWS]
@@ -118,7 +118,7 @@ def test_a_late_accent_decides_the_encoding(load):
     ],
     ids=range(10),
 )
-def test_a_broken_or_ambiguous_file_gets_its_cause(content, message, load, parser):
+def test_a_broken_or_ambiguous_file_gets_its_cause(content, message, load, block_size):
     with pytest.raises(InputError, match=message):
         load(content)
 
@@ -174,7 +174,7 @@ names = st.text("ab \"',;\n%{#é", max_size=6).map(lambda word: f"k{word}k")
     separator=st.sampled_from(["comma", "semicolon", "tab"]),
     end=st.sampled_from(["\n", "\r\n"]),
 )
-def test_what_csv_writes_is_read_back(rows, separator, end, load, parser):
+def test_what_csv_writes_is_read_back(rows, separator, end, load, block_size):
     cells = [[name, *("" if math.isnan(x) else x for x in rest), 0.5] for name, *rest in rows]
     mark = {"comma": ",", "semicolon": ";", "tab": "\t"}[separator]
     content = text(cells, ["id", "x", "y", "z"], delimiter=mark, lineterminator=end)

@@ -4,15 +4,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from mlsom_cli.data.dataset import Feature
-from mlsom_cli.data.encoding import fit_encoding
+from mlsom_cli.data.encoders import Category, Number
+from mlsom_cli.data.encoders.matrix import fit_encoding
 from mlsom_cli.errors import InputError
 
 FEATURES = (
-    Feature("x"),
-    Feature("kind", ("a", "b", "c")),
-    Feature("sex", ("f", "m")),
-    Feature("k"),
+    Number("x"),
+    Category("kind", categories=("a", "b", "c")),
+    Category("sex", categories=("f", "m")),
+    Number("k"),
 )
 VALUES = np.array([[2, 0, 0, 5], [4, 1, 1, 5], [10, 2, 1, 5], [np.nan, 2, 1, 5]])
 
@@ -39,16 +39,18 @@ def test_a_category_of_the_test_rows_alone_is_missing(new, known, scale):
     categories = tuple(sorted(known + new))
     codes = [categories.index(each) for each in known + known[:1]]
     values = np.array([*codes, np.nan, categories.index(new)])[:, None]
-    fitted = fit_encoding([Feature("k", categories)], values, scale, np.arange(len(codes) + 1))
+    fitted = fit_encoding(
+        [Category("k", categories=categories)], values, scale, np.arange(len(codes) + 1)
+    )
     alone = np.array([*map(known.index, known + known[:1]), np.nan, np.nan])[:, None]
-    expected = fit_encoding([Feature("k", tuple(known))], alone[:-1], scale)
+    expected = fit_encoding([Category("k", categories=tuple(known))], alone[:-1], scale)
     np.testing.assert_array_equal(fitted.apply(values), expected.apply(alone))
     assert values[-1] == categories.index(new) and (fitted.names == expected.names or not known)
 
 
 def test_only_the_selected_rows_are_fitted_and_none_is_changed():
     values = np.random.default_rng(0).normal(size=(50, 20_000))
-    features = [Feature(str(at)) for at in range(20_000)]
+    features = [Number(str(at)) for at in range(20_000)]
     rows, before = np.arange(5, 40), values.copy()
     encoded = fit_encoding(features, values, "minmax", rows).apply(values, rows)
     own = values[rows]
@@ -62,11 +64,11 @@ cells = st.floats(-1e100, 1e100) | st.sampled_from([np.nan, np.inf, 0])
 @settings(max_examples=60)
 @given(arrays(float, (6, 2), elements=cells), st.sampled_from(["minmax", "standard", "none"]))
 def test_the_result_is_always_finite_even_squared(values, scale):
-    encoding = fit_encoding([Feature("x"), Feature("y")], values[:3], scale)
+    encoding = fit_encoding([Number("x"), Number("y")], values[:3], scale)
     assert np.isfinite(encoding.apply(values) ** 2).all()
 
 
 def test_too_many_categories_are_refused_before_they_are_encoded():
-    postcode = Feature("postcode", tuple(map(str, range(30_000))))
+    postcode = Category("postcode", categories=tuple(map(str, range(30_000))))
     with pytest.raises(InputError, match="Leave out 'postcode'"):
         fit_encoding([postcode], np.arange(100_000.0)[:, None] % 30_000, "minmax")

@@ -96,7 +96,7 @@ def escaped(word):
 
 @settings(max_examples=40)
 @given(st.lists(st.tuples(numbers, words, st.booleans()), min_size=1, max_size=60), words)
-def test_what_weka_would_write_is_read_back(load, parser, rows, name):
+def test_what_weka_would_write_is_read_back(load, block_size, rows, name):
     kinds = sorted({word for _, word, _ in rows})
     lines = [
         f"@attribute {escaped(name)} real",
@@ -167,8 +167,7 @@ TABLE = [["id", "x", "y", "day", "a"]] + [
 ]
 
 
-def test_a_sheet_is_found_and_read_wherever_its_table_lies(load, monkeypatch):
-    monkeypatch.setattr("mlsom_cli.data.readers.workbook.BLOCK_CELLS", 1)
+def test_a_sheet_is_found_and_read_wherever_its_table_lies(load):
     placed = [
         ["My songs"],
         [],
@@ -191,7 +190,7 @@ def test_of_two_tables_one_must_be_named(load):
 
 
 def test_other_files_are_refused_by_name(load):
-    with pytest.raises(InputError, match="not a readable xlsx"):
+    with pytest.raises(InputError, match="not a readable workbook"):
         load(workbook(Songs=TABLE)[:900], "songs.xlsx")
-    with pytest.raises(InputError, match=r".xls files are not read"):
-        load(b"\xd0\xcf", "songs.xls")
+    with pytest.raises(InputError, match=r".sav files are not read"):
+        load(b"$FL2", "songs.sav")

@@ -1,7 +1,9 @@
 """Files built to exhaust memory or time, read by a process that has little of either."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import subprocess
 import sys
@@ -13,7 +15,7 @@ import openpyxl
 import pytest
 
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.encoding import fit_encoding
+from mlsom_cli.data.encoders.matrix import fit_encoding
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.data.new_rows import read_new_rows
 
@@ -50,8 +52,29 @@ def zipped_sheet(rows):
     return bomb.getvalue()
 
 
+def zipped(files):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def repeated_cells(rows, columns):
+    cell = f'<table:table-cell table:number-columns-repeated="{columns}" '
+    cell += 'office:value-type="float" office:value="1"/>'
+    row = f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
+    content = f'<office:document-content><table:table table:name="a">{row}</table:table>'
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": content + "</office:document-content>",
+        }
+    )
+
+
 def far_cells():
-    cells = b'<row r="%d"><c r="A%d"><v>1</v></c><c r="XFD%d" s="0"/></row>'
+    cells = b'<row r="%d"><c r="A%d"><v>1</v></c><c r="XFD%d"><v>1</v></c></row>'
     return zipped_sheet(b"".join(cells % (row, row, row) for row in range(1, 20_000)))
 
 
@@ -61,6 +84,11 @@ BOMBS = {
     "absurd index": (lambda: "1 7:1 99999999999999999999:2\n", "expected an index"),
     "absurd sizes": (lambda: "9999999999 9999999999 9\n1 7:1\n", "first line says"),
     "gzip": (lambda: gzip.compress(b"1,2\n" * 2**21) * 2000, "unzips to more than"),
+    "bz2": (lambda: bz2.compress(b"1,2\n" * 2**21) * 2000, "unzips to more than"),
+    "xz": (lambda: lzma.compress(b"1,2\n" * 2**21, preset=0) * 2000, "unzips to more than"),
+    "zip": (lambda: zipped({"table.csv": b"1,2\n" * 2**24}), "unzips to more than"),
+    "ods": (lambda: repeated_cells(rows=10**6, columns=16_000), "workbook"),
+    "ods within calamine's limit": (lambda: repeated_cells(rows=9000, columns=10_000), "workbook"),
     "one long line": (lambda: "1," * 10**7, "line of over"),
     "too wide": (lambda: ("1," * 300_000 + "1\n") * 2, "limit is 200,000"),
     "many tags": (lambda: "".join(f"{at} 1:1\n" for at in range(30_000)), "table of labels"),
@@ -92,7 +120,6 @@ def peak_of(function):
 
 def test_loading_encoding_and_new_rows_make_no_spare_copy(write, monkeypatch):
     monkeypatch.setattr("mlsom_cli.data.readers.text.BLOCK_BYTES", 1 << 18)
-    monkeypatch.setattr("mlsom_cli.data.readers.rows.PANDAS_ROWS", 10**9)
     rows = "".join(",".join(map(str, row)) + "\n" for row in np.eye(100, dtype=int))
     path = write(",".join(f"x{at}" for at in range(100)) + "\n" + rows * 500)
     size = 50_000 * 100 * 8

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from mlsom_cli.data.new_rows import read_new_rows
 from mlsom_cli.errors import InputError
 
 TRAINING = "code,x,live,kind,a\nk1,1.5,yes,pop,0\nk2,4,no,rock,1\nk3,2,no,pop,1\nk4,-999,no,pop,0\n"
@@ -19,7 +20,7 @@ def test_columns_are_matched_by_name_and_ids_keep_their_spelling(trained, read_n
     assert ids == {"code": ["1.50", "007"]}
 
 
-def test_the_rows_keep_their_order_across_chunks(trained, read_new, parser):
+def test_the_rows_keep_their_order_across_chunks(trained, read_new, block_size):
     rows = [f"{at * 37 % 300:04},{at},no,pop\n" for at in range(300)]
     rows[200] = "?,?,?,?\n"
     values, ids, _ = read_new("code,x,live,kind\n" + "".join(rows), trained)
@@ -68,14 +69,15 @@ def test_a_first_row_without_numbers_is_no_row_of_units(first, load, read_new):
     assert len(values) == 4 and "Skipped" not in notes
 
 
-@pytest.mark.parametrize("blank", [",,,\n", "\n"])
+@pytest.mark.parametrize("blank", [",,,\n", "\n", "code,x,live,kind\n"])
 @pytest.mark.parametrize("before", [0, 1, 70])
-def test_dropped_blank_rows_are_counted_and_placed(before, blank, trained, read_new, parser):
-    header, row = "code,x,live,kind\n", "k1,1.5,no,pop\n"
-    values, _, notes = read_new(header + row * before + (blank + row * 40) * 2 + blank, trained)
-    assert len(values) == before + 80
-    assert "Dropped 2 rows" in notes and f"the first at line {before + 2}." in notes
-    assert not read_new(header + '"k\n1",1.5,no,pop\n' * 80, trained)[2]
+def test_blank_rows_keep_their_places(before, blank, trained, write, block_size):
+    header, row = "code,x,live,kind\n", '"k\n1",1.5,no,pop\n'
+    path = write(header + row * before + (blank + row * 40) * 2 + "\n\n", "new.csv")
+    gaps = np.concatenate([part.blank for part in read_new_rows(path, trained.features)])
+    if before or blank != header:  # which is then the header's second row
+        assert len(gaps) == before + 82 and np.flatnonzero(gaps).tolist() == [before, before + 41]
+    assert np.count_nonzero(~gaps) == before + 80
 
 
 @pytest.mark.parametrize(
@@ -86,20 +88,28 @@ def test_the_decimal_mark_is_remembered(training, settings, load, read_new, writ
     trained = load(training, **settings)
     for separator in ";\t":
         values, _, notes = read_new("n;x\n1;6.520\n".replace(";", separator), trained)
-        assert values.tolist() == [[1, 6520]] and "decimal comma, as the training file" in notes
-    values, _, notes = read_new("n;x\n0.5;6.520\n", trained)
-    assert values.tolist() == [[0.5, 6.52]] and not notes
+        assert values.tolist() == [[1, 6520]] and "read as 6520" in notes
+    with pytest.raises(InputError, match=r"dataset.decimal"):  # 0.5 must not change the other row
+        read_new("n;x\n0.5;1\n1;6.520\n", trained)
     test = write("n;x\n1;6.520\n", "test.csv")
     assert load(training, test=test, **settings).values[-1, 1] == 6520
 
 
 @pytest.mark.parametrize(("day", "settings"), [("01/13", {}), ("01/03", {"day_first": False})])
-def test_the_order_of_day_and_month_is_remembered(day, settings, load, read_new, parser):
+def test_the_order_of_day_and_month_is_remembered(day, settings, load, read_new, block_size):
     trained = load("x,day\n" + f"1.5,{day}/1970\n4,01/02/1970\n" * 5, **settings)
     doubtful, own = "1,01/02/1970\n" * 99, "1,13/01/1970\n"
     values, _, notes = read_new("x,day\n" + doubtful, trained)
     assert values[0, 1] == 25570 and "as in the training file" in notes
-    values, _, notes = read_new("x,day\n" + own + doubtful, trained)
-    assert set(values[1:, 1]) == {25600} and not notes
-    with pytest.raises(InputError, match="another order"):  # too late for the chunks before it
-        read_new("x,day\n" + doubtful + own, trained)
+    for rows in (own + doubtful, doubtful + own):
+        with pytest.raises(InputError, match=r"dataset.day_first"):
+            read_new("x,day\n" + rows, trained)
+        assert set(read_new("x,day\n" + rows, trained, day_first=True)[0][:, 1]) == {25581, 25600}
+
+
+def test_a_file_shows_its_own_order_where_training_had_none(load, read_new, block_size):
+    trained = load("x,day\n" + "1.5,1970-01-13\n4,1970-02-01\n" * 5)
+    doubtful = "x,day\n" + "1,01/02/1970\n" * 99
+    assert read_new(doubtful + "1,13/01/1970\n", trained)[0][0, 1] == 25600
+    with pytest.raises(InputError, match=r"dataset.day_first"):
+        read_new(doubtful, trained)

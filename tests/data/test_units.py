@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from mlsom_cli.errors import InputError
@@ -13,12 +14,12 @@ def column(cells):
 
 @pytest.mark.parametrize("unit", [" kg", "kg", " EUR", " years", "°C", "m", " m²", " widgets"])
 @pytest.mark.parametrize("mark", ".,")
-def test_a_shared_unit_is_set_aside(unit, mark, load, read_new, parser):
+def test_a_shared_unit_is_set_aside(unit, mark, load, read_new, block_size):
     content = column(f"{number}{unit}".replace(".", mark) for number in NUMBERS)
     dataset = load(content, no_target=True)
-    values, _, notes = read_new(content, dataset)
+    values, _, _ = read_new(content, dataset)
     assert dataset.values[:, 1].tolist() == values[:, 1].tolist() == NUMBERS
-    assert dataset.notes == (notes,) and "numbers with a unit: 'x'" in notes
+    assert "numbers with a unit: 'x'" in dataset.notes[0]
 
 
 def test_a_unit_may_be_respelled_or_left_out(load, read_new):
@@ -43,20 +44,24 @@ def test_codes_stay_categories(codes, load):
 
 
 @pytest.mark.parametrize(("cells", "odd"), [(WEIGHTS, "130 lb"), (["$5", "$7.5"] * 20, "€6")])
-def test_mixed_units_are_refused(cells, odd, load, read_new, parser):
-    with pytest.raises(InputError, match=f"line 42, column 'x': '{odd}' has another unit"):
-        load(column([*cells, odd]))
+def test_mixed_units_are_two_features_and_a_new_unit_is_refused(
+    cells, odd, load, read_new, block_size
+):
+    mixed = load(column([*cells, odd]))
+    assert [feature.name for feature in mixed.features] == ["n", "x", "x (unit)"]
+    assert mixed.values[-1, 1] in (130, 6) and mixed.values[-1, 2] != mixed.values[0, 2]
+    assert read_new(column([odd]), mixed)[0][0, 1:].tolist() == mixed.values[-1, 1:].tolist()
+    assert np.isnan(read_new(column(["3 oz"]), mixed)[0][0, 1:]).all()
     with pytest.raises(InputError, match=f"line 2, column 'x': '{odd}' has another unit"):
         read_new(column([odd]), load(column(cells)))
 
 
 def test_words_among_numbers_with_a_unit_are_as_among_any_numbers(load):
     assert load(column([*WEIGHTS, "oops"])).missing == 1
-    with pytest.raises(InputError, match=r"dataset.missing"):
-        load(column([*WEIGHTS, *["unknown"] * 9]))
+    assert load(column([*WEIGHTS, *["unknown"] * 9])).features[2].categories == ("kg", "unknown")
 
 
-def test_percentages_agree_with_fractions_only(load, read_new, parser):
+def test_percentages_agree_with_fractions_only(load, read_new, block_size):
     assert load(column([*SHARES, "0.71"])).values[-2:, 1].tolist() == [0.81, 0.71]
     with pytest.raises(InputError, match="line 42, column 'x': '71' has no % sign"):
         load(column([*SHARES, "71"]))

@@ -90,3 +90,9 @@ def test_one_class_is_refused():
 def test_a_bad_parameter_is_reported_under_its_own_name(model, name):
     with pytest.raises(ValueError, match=name):
         model.fit(np.arange(20.0).reshape(10, 2))
+
+
+@pytest.mark.parametrize("classes", [None, np.arange(90) % 3])
+def test_the_selector_warns_of_pure_noise(classes):
+    with pytest.warns(UserWarning, match="found nothing"):
+        KFLANNSelector().fit(np.random.default_rng(0).normal(size=(90, 9)), classes)

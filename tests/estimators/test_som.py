@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import mlsom_cli
 from mlsom_cli import SOM, GrowingSOMClassifier, MLSOMClassifier, SOMEnsembleClassifier
 from mlsom_cli.errors import InputError
 
@@ -172,3 +173,15 @@ def test_the_manual_s_examples_run():
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["scores"].shape == (300, 5)
     assert len(set(names["clusters"])) == 3
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", "average_precision", "f1_samples"])
+@pytest.mark.parametrize("labels", [2, 3])
+def test_scikit_learns_scorers_take_any_number_of_labels(scoring, labels):
+    features = np.random.default_rng(0).normal(size=(150, labels))
+    truth = (features > -0.5).astype(int)
+    for model in (mlsom_cli.MLSOMClassifier(epochs=10), mlsom_cli.SOMEnsembleClassifier(4)):
+        assert cross_val_score(model, features, truth, scoring=scoring, cv=3).min() > 0.7
+        assert (
+            cross_val_predict(model, features, truth, method="predict_proba").shape == truth.shape
+        )

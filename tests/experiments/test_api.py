@@ -2,6 +2,8 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC
+from skmultilearn.problem_transform import BinaryRelevance
 
 import mlsom_cli
 
@@ -28,3 +30,10 @@ def test_a_users_estimators_meet_the_same_splits():
 def test_a_built_in_name_is_not_for_reuse():
     with pytest.raises(ValueError, match="built-in"):
         mlsom_cli.compare("flags", estimators={"mlknn": RidgeClassifier()})
+
+
+def test_a_wrapper_that_has_no_probabilities():
+    wrapped = {"mine": BinaryRelevance(SVC())}
+    result = mlsom_cli.compare("emotions", ["constant"], wrapped, {"split.runs": 1})
+    f1 = result.tables["summary"]["f1"]
+    assert not result.failures and f1[1] > f1[0]

@@ -41,10 +41,14 @@ def test_ranking_measures_equal_scikit_learns(seed):
     random = np.random.default_rng(seed)
     truth, scores = random.random((12, 4)) < 0.5, random.integers(4, size=(12, 4)) / 3
     truth[0], truth[1] = True, False
+    some = truth.any(axis=1)  # rows with nothing to rank are left out
+    both = some & ~truth.all(axis=1)
     assert ranking_measures(truth, scores) == pytest.approx(
         {
-            "ranking_loss": metrics.label_ranking_loss(truth, scores),
-            "average_precision": metrics.label_ranking_average_precision_score(truth, scores),
+            "ranking_loss": metrics.label_ranking_loss(truth[both], scores[both]),
+            "average_precision": metrics.label_ranking_average_precision_score(
+                truth[some], scores[some]
+            ),
             "auc": metrics.roc_auc_score(truth, scores),
         }
     )

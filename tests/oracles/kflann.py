@@ -56,10 +56,8 @@ def kflann(values, clusters, settings, sources=None):
     gaps = [min([x for x in column if x > 0], default=GRID) for column in columns]
 
     def matches(a, b, tolerance):
-        return sum(
-            all(abs(a[c] - b[c]) < gaps[c] + tolerance * (GRID - gaps[c]) for c in feature)
-            for feature in features
-        )
+        deltas = [gap + tolerance * (GRID - gap) if tolerance else 1 for gap in gaps]
+        return sum(all(abs(a[c] - b[c]) < deltas[c] for c in feature) for feature in features)
 
     def epoch(seeds, tolerance, slack):
         nodes, labels = list(seeds), {}
@@ -89,6 +87,8 @@ def kflann(values, clusters, settings, sources=None):
             else:
                 low, high = (low, tolerance) if count < clusters else (tolerance, high)
                 tolerance = (low + high) / 2
+        if fallback == 2**-10 and len(epoch([], 0, slack)[1]) <= clusters:
+            return 0
         return fallback or last
 
     vigilance = 1 if settings.vigilance == "highest" else settings.vigilance

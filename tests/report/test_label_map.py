@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from mlsom_cli.engines.multilabel.voting import Tally
 from mlsom_cli.engines.som.grid import Grid
 from mlsom_cli.engines.som.maps import Map
-from mlsom_cli.experiments.mlsom.map_view import MapView
+from mlsom_cli.methods.maps import MapView
 from mlsom_cli.report.mlsom.label_map import make_label_map
 from mlsom_cli.report.render.console import show
 

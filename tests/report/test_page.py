@@ -7,6 +7,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 
+from mlsom_cli.experiments.mlsom.facts import SweepFacts
 from mlsom_cli.report.mlsom.figures.sweep import write_sweep_figure
 from mlsom_cli.storage.report_files import remove_report
 from mlsom_cli.storage.results import read_result
@@ -95,13 +96,13 @@ def test_a_folder_that_is_no_result_or_was_edited(cli):
     assert "not a result folder" in cli("mlsom report nowhere", code=2).stderr
     cli(CLUSTER)
     Path("out/nodes.csv").write_text("a,b\n1,2\n")
-    assert "run its experiment again" in cli("kflann report out", code=2).stderr
+    assert "its experiment again" in cli("kflann report out", code=2).stderr
     assert not Path("out/report.html").exists()
 
 
 def test_the_papers_figure_has_four_panels_and_repeats(cli):
     cli(f"mlsom sweep --config paper-sweep.yaml {QUICK} --out out")
-    result = read_result(Path("out")).result
+    result = read_result(Path("out"), {"sweep": SweepFacts}).result
     for folder in ("one", "two"):
         write_sweep_figure(result, Path(folder, "figure1"))
     assert sorted(contents("one").values()) == sorted(contents("two").values())
@@ -109,3 +110,23 @@ def test_the_papers_figure_has_four_panels_and_repeats(cli):
     assert svg.count(">test F1<") == 4
     assert svg.index(">SOM-MLL<") > svg.index(">learning rate")
     assert Path("one/figure1.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("table", ["summary", "labels", "runs"])
+@pytest.mark.parametrize("whole_lines", [True, False])
+def test_a_table_that_is_cut_short_is_named(cli, table, whole_lines):
+    cli("mlsom train --dataset flags --set split.runs=2 --out out")
+    lines = Path(f"out/{table}.csv").read_text().splitlines(keepends=True)
+    Path(f"out/{table}.csv").write_text("".join(lines[:-1]) + lines[-1][:-3] * (not whole_lines))
+    assert f"{table}.csv is cut short" in cli("mlsom report out", code=2).stderr
+
+
+def test_the_page_is_written_though_nobody_reads_the_output_and_shows_no_folder(start, tmp_path):
+    data = tmp_path / "my data.csv"
+    data.write_bytes((Path(__file__).parents[2] / "datasets" / "flags.csv").read_bytes())
+    flags = f"--dataset '{data}' --set 'dataset.test={data}' --labels last:7 --out={tmp_path}/out"
+    process = start(f"mlsom train {flags} --set split.runs=1 --report")
+    process.stdout.close()
+    assert "Traceback" not in process.stderr.read()
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "my data.csv" in page and tmp_path.name not in page

@@ -11,6 +11,7 @@ from mlsom_cli.common.arrays import Floats
 from mlsom_cli.errors import InputError
 from mlsom_cli.storage import archive
 from mlsom_cli.storage.archive import read_archive, write_archive
+from mlsom_cli.storage.formats import LABEL_MODEL, TASK
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Whole:
 @pytest.fixture
 def path(tmp_path):
     whole = Whole((Part(np.arange(50.0), "flat"),), None, {"f1": np.float64(0.1)})
-    write_archive(tmp_path / "model.npz", "a toy", whole)
+    write_archive(tmp_path / "model.npz", TASK, whole)
     return tmp_path / "model.npz"
 
 
@@ -42,7 +43,7 @@ def rewrite(path, **changes):
 
 
 def test_round_trip(path):
-    whole = read_archive(path, "a toy", Whole)
+    whole = read_archive(path, TASK, Whole)
     assert (whole.parts[0].shape, whole.spare, whole.scores) == ("flat", None, {"f1": 0.1})
     assert whole.parts[0].weights.tolist() == list(range(50))
 
@@ -54,7 +55,7 @@ def test_no_cut_or_changed_byte_gives_other_values(path):
     for damaged in [content[:at] for at in range(0, len(content), 97)] + flipped:
         path.write_bytes(damaged)
         try:
-            whole = read_archive(path, "a toy", Whole)
+            whole = read_archive(path, TASK, Whole)
         except InputError:
             refused += 1
         else:
@@ -63,11 +64,11 @@ def test_no_cut_or_changed_byte_gives_other_values(path):
 
 
 def test_a_newer_format_and_another_kind_are_named(path):
-    with pytest.raises(InputError, match="is a toy, but this command needs a tool"):
-        read_archive(path, "a tool", Whole)
+    with pytest.raises(InputError, match="is a finished task, but this command needs an mlsom"):
+        read_archive(path, LABEL_MODEL, Whole)
     rewrite(path, header={"format": 99, "written_by": "9.0"})
     with pytest.raises(InputError, match=r"newer mlsom \(9.0"):
-        read_archive(path, "a toy", Whole)
+        read_archive(path, TASK, Whole)
 
 
 def test_a_pickle_is_never_loaded(path, tmp_path):
@@ -77,7 +78,7 @@ def test_a_pickle_is_never_loaded(path, tmp_path):
 
     rewrite(path, array0=np.array([Trap()]))
     with pytest.raises(InputError, match="damaged"):
-        read_archive(path, "a toy", Whole)
+        read_archive(path, TASK, Whole)
     assert not (tmp_path / "sprung").exists()
 
 
@@ -91,13 +92,13 @@ def test_an_array_that_claims_terabytes_is_damage(path):
         new.writestr("header.npy", kept)
         new.writestr("array0.npy", header.getvalue())
     with pytest.raises(InputError, match="damaged"):
-        read_archive(path, "a toy", Whole)
+        read_archive(path, TASK, Whole)
 
 
 def test_the_size_limit_holds_both_ways(path, monkeypatch):
     monkeypatch.setattr(archive, "MAX_BYTES", 100)
     monkeypatch.setattr(archive, "MAX_HEADER_BYTES", 500)
     with pytest.raises(InputError, match="unzips to more"):
-        read_archive(path, "a toy", Whole)
+        read_archive(path, TASK, Whole)
     with pytest.raises(InputError, match="past the limit"):
-        write_archive(path, "a toy", np.zeros(100))
+        write_archive(path, TASK, np.zeros(100))

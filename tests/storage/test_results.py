@@ -5,12 +5,13 @@ import pytest
 
 from mlsom_cli.errors import InputError
 from mlsom_cli.storage.files import atomic_file
+from mlsom_cli.storage.formats import TASK
 from mlsom_cli.storage.results import Archive, Result, ResultFolder, read_result
 
 
 def write(folder, table="summary"):
     result = Result("train", {table: pd.DataFrame({"label": ["1"], "f1": [0.5]})}, {"rows": 3})
-    result.archives["model"] = Archive("a toy", {"size": 2})
+    result.archives["model"] = Archive(TASK, {"size": 2})
     with folder.claimed():
         folder.write(result, "dataset: a\n", {"command": "mlsom"})
 
@@ -23,7 +24,7 @@ def test_a_result_reads_back_and_can_be_written_again(tmp_path):
     for _ in range(2):
         write(ResultFolder(tmp_path, "one"))
     assert names(tmp_path) == ["config.yaml", "model.npz", "run.json", "summary.csv"]
-    result = read_result(tmp_path).result
+    result = read_result(tmp_path, {"train": dict[str, int]}).result
     assert result.tables["summary"].to_dict("records") == [{"label": "1", "f1": 0.5}]
     assert (result.facts, result.archives["model"].value) == ({"rows": 3}, {"size": 2})
 
@@ -33,7 +34,7 @@ def test_other_results_are_replaced_only_on_request_and_other_files_never(tmp_pa
     write(ResultFolder(tmp_path, "one"))
     with pytest.raises(InputError, match="results of another experiment"):
         write(ResultFolder(tmp_path, "two"))
-    assert read_result(tmp_path).run["identity"] == "one"
+    assert read_result(tmp_path, {"train": dict[str, int]}).run["identity"] == "one"
     write(ResultFolder(tmp_path, "two", overwrite=True), table="subsets")
     assert names(tmp_path) == ["config.yaml", "model.npz", "notes.txt", "run.json", "subsets.csv"]
 
@@ -73,11 +74,11 @@ def test_a_missing_table_and_a_newer_format_are_named(tmp_path):
     write(ResultFolder(tmp_path, "one"))
     (tmp_path / "summary.csv").unlink()
     with pytest.raises(InputError, match="damaged"):
-        read_result(tmp_path)
+        read_result(tmp_path, {"train": dict[str, int]})
     run = json.loads((tmp_path / "run.json").read_text())
     (tmp_path / "run.json").write_text(json.dumps(run | {"format": 99}))
     with pytest.raises(InputError, match="newer mlsom"):
-        read_result(tmp_path)
+        read_result(tmp_path, {"train": dict[str, int]})
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlsom_cli.storage.tables import csv_bytes, read_table
+from mlsom_cli.storage.tables import TableFacts, csv_bytes, read_table
 
 
 def cells(table):
@@ -36,4 +36,4 @@ def test_numbers_and_plain_ids_stay_as_they_are():
 def test_text_comes_back_as_it_was(tmp_path, names):
     table = pd.DataFrame({"name": names, "count": range(len(names))})
     (tmp_path / "table.csv").write_bytes(csv_bytes(table))
-    assert read_table(tmp_path / "table.csv", ["name"])["name"].tolist() == names
+    assert read_table(tmp_path / "table.csv", TableFacts.of(table))["name"].tolist() == names

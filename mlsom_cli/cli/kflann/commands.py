@@ -75,6 +75,7 @@ def select(
     min_features: MinFeatures = None,
     max_features: MaxFeatures = None,
     keep: Keep = None,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     save: options.Save = None,
     report: options.Report = False,
@@ -89,7 +90,9 @@ def select(
     from mlsom_cli.experiments.kflann.select import select
     from mlsom_cli.report.kflann.select import summarize_select
 
-    flags = options.dataset_flags(dataset, target=target, no_target=no_target, ignore=ignore) | {
+    flags = options.dataset_flags(
+        dataset, target=target, no_target=no_target, ignore=ignore, transpose=transpose
+    ) | {
         "dataset.test": test,
         "kflann.clusters": clusters,
         "search.mode": search,
@@ -115,6 +118,7 @@ def cluster(
     test: TestFile = None,
     features: Features = None,
     clusters: Clusters = None,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     save: options.Save = None,
     report: options.Report = False,
@@ -129,7 +133,9 @@ def cluster(
     from mlsom_cli.experiments.kflann.cluster import cluster
     from mlsom_cli.report.kflann.cluster import summarize_cluster
 
-    flags = options.dataset_flags(dataset, target=target, no_target=no_target, ignore=ignore)
+    flags = options.dataset_flags(
+        dataset, target=target, no_target=no_target, ignore=ignore, transpose=transpose
+    )
     flags |= {
         "dataset.test": test,
         "kflann.clusters": clusters,
@@ -147,6 +153,8 @@ def assign(
     model: options.ModelFile,
     file: options.NewRowsFile,
     out: options.OutFile = None,
+    overwrite: options.Overwrite = False,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
 ) -> None:
     """Give new rows to the clusters of a saved model."""
@@ -155,8 +163,8 @@ def assign(
     from mlsom_cli.report.render.console import note
 
     loaded = load_model(model)
-    chunks = running.new_rows(file, loaded, assignments)
-    running.write_rows(assign(loaded, chunks, note), loaded, out, [model, file])
+    chunks = running.new_rows(file, loaded, assignments, transpose)
+    running.write_rows(assign(loaded, chunks, note), out, [model, file], overwrite)
 
 
 @app.command()
@@ -182,10 +190,12 @@ def tables(
     ] = None,
     target: options.Target = None,
     ignore: options.Ignore = None,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     out: Annotated[Path, Option("--out", metavar="DIR", help="Where the tables go.")] = Path(
         "results/tables/kflann"
     ),
+    overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -193,7 +203,13 @@ def tables(
     from mlsom_cli.cli.kflann.paper import write_tables
     from mlsom_cli.experiments.runner.workers import Workers
 
-    flags = options.dataset_flags(target=target, ignore=ignore)
+    flags = options.dataset_flags(target=target, ignore=ignore, transpose=transpose)
     write_tables(
-        names or (), dataset or (), assignments or (), flags, out, Workers(jobs, scheduler)
+        names or (),
+        dataset or (),
+        assignments or (),
+        flags,
+        out,
+        overwrite,
+        Workers(jobs, scheduler),
     )

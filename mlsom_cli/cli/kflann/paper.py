@@ -16,8 +16,9 @@ from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.experiments.runner.workers import Workers
 from mlsom_cli.report.kflann.paper import EXHIBITS
 from mlsom_cli.report.render.console import note, show
-from mlsom_cli.report.render.export import export_table
-from mlsom_cli.storage.files import check_folder, check_output
+from mlsom_cli.report.render.export import SUFFIXES, export_table
+from mlsom_cli.storage.files import check_folder
+from mlsom_cli.storage.outputs import check_replaceable
 
 PROTOCOL = "wine.yaml"  # the paper's three configs differ only in their data
 
@@ -28,6 +29,7 @@ def write_tables(
     assignments: Sequence[str],
     flags: dict[str, Any],
     out: Path,
+    overwrite: bool,
     workers: Workers,
 ) -> None:
     refuse_unknown("table", names, EXHIBITS)
@@ -57,11 +59,11 @@ def write_tables(
         own, parts = EXHIBITS[name]
         studies = [study(source) for source in datasets or [f"{each}.yaml" for each in own]]
         for stem, make in parts.items():
-            check_output(
-                out / f"{stem}.csv", [file for each in studies for file in each.dataset.files]
-            )
+            inputs = [file for each in studies for file in each.dataset.files]
+            for suffix in SUFFIXES:
+                check_replaceable(out / f"{stem}{suffix}", inputs, overwrite)
             exhibits[stem] = make(studies)
-    show(table for _, table in exhibits.values())
     for stem, (numbers, table) in exhibits.items():
         export_table(out / stem, numbers, table)
+    show(table for _, table in exhibits.values())
     note(f"The tables are in {out}")

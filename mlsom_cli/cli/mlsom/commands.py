@@ -39,6 +39,7 @@ def train(
     ignore: options.Ignore = None,
     method: Method = None,
     test: TestFile = None,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     save: options.Save = None,
     report: options.Report = False,
@@ -51,10 +52,11 @@ def train(
     from mlsom_cli.cli import running
     from mlsom_cli.config.loading import load_settings
     from mlsom_cli.experiments.mlsom.train import remarks, train
+    from mlsom_cli.methods.table import METHODS
     from mlsom_cli.report.mlsom.train import summarize_train
     from mlsom_cli.report.render.console import note
 
-    flags = options.dataset_flags(dataset, labels=labels, ignore=ignore)
+    flags = options.dataset_flags(dataset, labels=labels, ignore=ignore, transpose=transpose)
     flags |= {"method": method, "dataset.test": test}
     settings = load_settings(TrainSettings, config, assignments or (), flags)
     data = running.load(settings.dataset, "labels")
@@ -63,8 +65,8 @@ def train(
     how = running.run_options(config, out, jobs, scheduler, overwrite, save)
     experiment = partial(train, settings, data, save=save)
     running.run_and_show("train", settings, [data], experiment, summarize_train, how, report)
-    if settings.method in ("ml-som", "som-mll"):
-        note("An ensemble of maps usually scores higher: add --method som-ensemble")
+    if advice := METHODS[settings.method].advice:
+        note(advice)
 
 
 @app.command()
@@ -75,6 +77,7 @@ def compare(
     ignore: options.Ignore = None,
     method: Methods = None,
     test: TestFile = None,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     report: options.Report = False,
     out: options.Out = None,
@@ -88,7 +91,7 @@ def compare(
     from mlsom_cli.experiments.mlsom.compare import compare
     from mlsom_cli.report.mlsom.compare import summarize_comparison
 
-    flags = options.dataset_flags(labels=labels, ignore=ignore)
+    flags = options.dataset_flags(labels=labels, ignore=ignore, transpose=transpose)
     flags |= {"methods": ",".join(method) if method else None, "dataset.test": test}
     settings = load_study(CompareSettings, config, dataset or (), assignments or (), flags)
     data = [running.load(setup.dataset, "labels") for setup in settings.datasets]
@@ -105,6 +108,7 @@ def sweep(
     ignore: options.Ignore = None,
     method: Method = None,
     test: TestFile = None,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     report: options.Report = False,
     out: options.Out = None,
@@ -118,7 +122,7 @@ def sweep(
     from mlsom_cli.experiments.mlsom.sweep import sweep
     from mlsom_cli.report.mlsom.sweep import summarize_sweep
 
-    flags = options.dataset_flags(labels=labels, ignore=ignore)
+    flags = options.dataset_flags(labels=labels, ignore=ignore, transpose=transpose)
     flags |= {"method": method, "dataset.test": test}
     settings = load_study(SweepSettings, config, dataset or (), assignments or (), flags)
     data = [running.load(setup.dataset, "labels") for setup in settings.datasets]
@@ -132,7 +136,9 @@ def predict(
     model: options.ModelFile,
     file: options.NewRowsFile,
     out: options.OutFile = None,
+    overwrite: options.Overwrite = False,
     scores: Annotated[bool, Option("--scores", help="Also write each label's score.")] = False,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
 ) -> None:
     """Give labels to new rows with a saved model."""
@@ -141,8 +147,8 @@ def predict(
     from mlsom_cli.report.render.console import note
 
     loaded = load_model(model)
-    chunks = running.new_rows(file, loaded, assignments)
-    running.write_rows(predict(loaded, chunks, scores, note), loaded, out, [model, file])
+    chunks = running.new_rows(file, loaded, assignments, transpose)
+    running.write_rows(predict(loaded, chunks, scores, note), out, [model, file], overwrite)
 
 
 app.command()(explain.explain)
@@ -165,10 +171,12 @@ def tables(
     dataset: Datasets = None,
     labels: options.Labels = None,
     ignore: options.Ignore = None,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     out: Annotated[Path, Option("--out", metavar="DIR", help="Where to write the tables.")] = Path(
         "results/tables/mlsom"
     ),
+    overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -176,10 +184,10 @@ def tables(
     from mlsom_cli.cli import running
     from mlsom_cli.cli.mlsom import paper
 
-    flags = options.dataset_flags(labels=labels, ignore=ignore)
+    flags = options.dataset_flags(labels=labels, ignore=ignore, transpose=transpose)
     given = {"datasets": dataset or (), "assignments": assignments or (), "flags": flags}
     how = running.run_options(None, None, jobs, scheduler, overwrite=False)
-    paper.write_tables(names or (), given, out, how)
+    paper.write_tables(names or (), given, out, overwrite, how)
 
 
 app.command()(datasets.init)

@@ -7,9 +7,11 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from mlsom_cli.cli import options
+from mlsom_cli.errors import InputError
 
 app = Typer(help="List, fetch and look at data sets.", no_args_is_help=True, rich_markup_mode=None)
 
+SHOWN_FAULTS = 3
 NameOrFile = Annotated[str, Argument(metavar="NAME_OR_FILE", help="A data set, or your file.")]
 
 
@@ -38,6 +40,7 @@ def show(
     target: options.Target = None,
     no_target: options.NoTarget = False,
     ignore: options.Ignore = None,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     as_json: Annotated[bool, Option("--json", help="Print the counts as JSON.")] = False,
 ) -> None:
@@ -49,13 +52,20 @@ def show(
     from mlsom_cli.report.render import console
 
     flags = options.dataset_flags(
-        dataset, labels=labels, target=target, no_target=no_target, ignore=ignore
+        dataset,
+        labels=labels,
+        target=target,
+        no_target=no_target,
+        ignore=ignore,
+        transpose=transpose,
     )
-    data = running.load(load_settings(DatasetOnly, None, assignments or (), flags).dataset, "any")
+    data = running.load(load_settings(DatasetOnly, None, assignments or (), flags).dataset, "show")
     if as_json:
         print(json.dumps(dataset_counts(data), indent=2))
     else:
         console.show(dataset_blocks(data))
+    if data.faults:
+        raise InputError("\n".join(data.faults[:SHOWN_FAULTS]))
 
 
 def init(
@@ -64,6 +74,7 @@ def init(
     target: options.Target = None,
     no_target: options.NoTarget = False,
     ignore: options.Ignore = None,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     out: Annotated[
         Path | None, Option("--out", metavar="FILE", help="The config.  [default: NAME.yaml]")
@@ -80,7 +91,7 @@ def init(
     from mlsom_cli.report.starter import write_starter
 
     flags = options.dataset_flags(
-        file, labels=labels, target=target, no_target=no_target, ignore=ignore
+        file, labels=labels, target=target, no_target=no_target, ignore=ignore, transpose=transpose
     )
     settings = load_settings(DatasetOnly, None, assignments or (), flags).dataset
     console.note(write_starter(settings, running.load(settings, "any"), out))

@@ -15,6 +15,7 @@ def explain(
     model: options.ModelFile,
     file: options.NewRowsFile,
     row: RowNumber,
+    transpose: options.Transpose = False,
     assignments: options.Assignments = None,
 ) -> None:
     """Show why a saved model gives one row its labels."""
@@ -25,5 +26,5 @@ def explain(
     from mlsom_cli.report.render.console import show_summary
 
     loaded = load_model(model)
-    found = find_row(running.new_rows(file, loaded, assignments), row)
+    found = find_row(running.new_rows(file, loaded, assignments, transpose), row)
     show_summary(summarize_explanation(explain_row(loaded, found)))

@@ -20,11 +20,12 @@ from mlsom_cli.experiments.mlsom.sweep import sweep
 from mlsom_cli.experiments.runner.recording import RunOptions, record
 from mlsom_cli.report.mlsom.paper import EXHIBITS
 from mlsom_cli.report.render.console import note, show
-from mlsom_cli.report.render.export import export_table
-from mlsom_cli.storage.files import check_folder, check_output
+from mlsom_cli.report.render.export import SUFFIXES, export_table
+from mlsom_cli.storage.files import check_folder
+from mlsom_cli.storage.outputs import check_replaceable
 from mlsom_cli.storage.results import Result
 
-STUDIES: dict[str, tuple[type, Callable[..., Result]]] = {
+STUDIES: dict[str, tuple[type, Callable[..., Result[Any]]]] = {
     "compare": (CompareSettings, compare),
     "sweep": (SweepSettings, sweep),
 }
@@ -34,6 +35,7 @@ def write_tables(
     names: Sequence[str],
     settings_from: dict[str, Any],
     out: Path,
+    overwrite: bool,
     how: RunOptions,
 ) -> None:
     """`settings_from` has the arguments of `load_study` that come from the flags."""
@@ -46,26 +48,25 @@ def write_tables(
     }
     load = cache(_load_if_available)
     loaded = [load(setup.dataset) for study in studies.values() for setup in study.datasets]
+    inputs = [file for data in loaded if data for file in data.files]
     for name in wanted:
-        check_output(out / f"{name}.csv", [file for data in loaded if data for file in data.files])
+        for suffix in (*SUFFIXES, *(".png", ".svg") * (name == "figure1")):
+            check_replaceable(out / f"{name}{suffix}", inputs, overwrite)
     results = {kind: _run(kind, settings, load, how) for kind, settings in studies.items()}
     exhibits = {name: make(results[kind]) for name, (kind, make) in wanted.items()}
+    faults = [f"Failed: {each}" for result in results.values() for each in result.failures]
+    faults += ["Data sets are missing. See above for how to add them."] * (not all(loaded))
+    if not faults:
+        for name, (numbers, table) in exhibits.items():
+            export_table(out / name, numbers, table)
+        if "figure1" in exhibits:
+            from mlsom_cli.report.mlsom.figures.sweep import write_sweep_figure
+
+            write_sweep_figure(results["sweep"], out / "figure1")
     show(table for _, table in exhibits.values())
-
-    if failures := [failure for result in results.values() for failure in result.failures]:
-        note("\n".join([*(f"Failed: {each}" for each in failures), f"{out} is left as it was."]))
+    if faults:
+        note("\n".join([*faults, f"{out} is left as it was."]))
         raise typer.Exit(1)
-    if not all(loaded):
-        note(
-            f"{out} is left as it was, since data sets are missing. See above for how to add them."
-        )
-        return
-    for name, (numbers, table) in exhibits.items():
-        export_table(out / name, numbers, table)
-    if "figure1" in exhibits:
-        from mlsom_cli.report.mlsom.figures.sweep import write_sweep_figure
-
-        write_sweep_figure(results["sweep"], out / "figure1")
     note(f"The tables are in {out}")
 
 
@@ -79,7 +80,7 @@ def _load_if_available(settings: DatasetSettings) -> Dataset | None:
 
 def _run(
     kind: str, settings: Any, load: Callable[[DatasetSettings], Dataset | None], how: RunOptions
-) -> Result:
+) -> Result[Any]:
     present = {setup: data for setup in settings.datasets if (data := load(setup.dataset))}
     if not present:
         raise InputError("None of the data sets could be had.")

@@ -34,7 +34,9 @@ class Unavailable(InputError):
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mlsom"
+    from platformdirs import user_cache_path
+
+    return user_cache_path("mlsom", appauthor=False)
 
 
 def find_file(file: str) -> Path | None:

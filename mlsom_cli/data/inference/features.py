@@ -1,202 +1,151 @@
-"""What each of the remaining columns is: numbers, categories, an id or free text."""
+"""The columns that have no other role: which are features, and their values."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from mlsom_cli.common.arrays import Bools, Floats
-from mlsom_cli.common.chunking import blocks
-from mlsom_cli.common.wording import listed
-from mlsom_cli.data.dataset import Feature
-from mlsom_cli.data.inference.categories import read_categories, unknown_words
+from mlsom_cli.common.arrays import Floats
+from mlsom_cli.common.chunking import SMALL_BLOCK, blocks
+from mlsom_cli.config.dataset import DatasetSettings, DecimalMark
+from mlsom_cli.data.encoders import Feature
+from mlsom_cli.data.encoders.column import Column, Reading, agreed
+from mlsom_cli.data.encoders.dates import Date
+from mlsom_cli.data.encoders.numbers import Number, choose_decimal
 from mlsom_cli.data.inference.identifiers import (
-    counts_rows,
-    distinct_whole_numbers,
-    is_free_text,
-    named_as_id,
     named_as_rows,
-    nearly_all,
+    names_rows,
+    numbers_are_ids,
+    seldom_repeats,
 )
-from mlsom_cli.data.inference.numeric import (
-    Strays,
-    are_strays,
-    as_dates,
-    check_decimal_mark,
-    convert_truths,
-)
-from mlsom_cli.data.inference.roles import Roles
-from mlsom_cli.data.inference.spelling import is_word
-from mlsom_cli.data.inference.units import read_units
-from mlsom_cli.data.readers.cells import WORD, Cells
+from mlsom_cli.data.inference.kinds import TextColumn
+from mlsom_cli.data.inference.roles import MOST_SPELLED, Roles
+from mlsom_cli.data.readers.cells import Cells
 from mlsom_cli.data.readers.names import positional_name
-from mlsom_cli.data.readers.table import count_missing
+from mlsom_cli.data.spelling import read_number
 from mlsom_cli.errors import InputError
 
-MAX_CODES = 20  # more different numbers than this, beside words, are not codes of categories
-TEXT_SAMPLE = 20_000  # rows enough to tell ids and free text from categories
+DISORDER = 0.01  # the share of the rows that may be out of order in a file that runs by date
 
 
 @dataclass
-class Columns:
-    """The outcome, by column."""
+class Findings:
+    """Columns are by their index in the file."""
 
-    features: dict[int, Feature] = field(default_factory=dict)
+    reading: Reading
+    # Each with its column, and its rows' values unless they are that column's own numbers.
+    features: list[tuple[Feature, int, Callable[[], Any] | None]] = field(default_factory=list)
     ids: list[int] = field(default_factory=list)
     texts: list[int] = field(default_factory=list)
-    constant: list[int] = field(default_factory=list)  # with one value, or none
-    missing: int = 0  # cells
-    strays: Strays = field(default_factory=Strays)
+    days: dict[int, Floats] = field(default_factory=dict)  # (rows,) of each column of dates
+    faults: list[str] = field(default_factory=list)  # of the columns that could not be read
 
 
-def read_features(table: Cells, roles: Roles, day_first: bool | None) -> Columns:
-    """Sort the free columns, and turn the features' cells into numbers and indices, in place."""
-    found = Columns()
-    lowest, highest = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
-    worded = {column for column in roles.free if highest[column] >= WORD or table.missing}
-    truths = convert_truths(table, sorted(worded - roles.categorical), highest)
-    may_count = (lowest % 1 == 0) & (highest - lowest >= len(table.values) - 1)
+def find_features(cells: Cells, roles: Roles, settings: DatasetSettings) -> Findings:
+    found = Findings(Reading(settings))
+    blank_numbers(cells.numbers, roles.missing)
+    lowest, highest = np.fmin.reduce(cells.numbers), np.fmax.reduce(cells.numbers)
+    largest = np.nan_to_num(np.fmax(highest, -lowest)).tolist()
+    may_count = ((lowest % 1 == 0) & (highest - lowest >= 0.9 * len(cells.numbers) - 1)).tolist()
+    texts = {at: _text_column(cells, at, roles) for at in roles.free if at in cells.text}
+    plain = [at for at in roles.free if at not in texts]
     # Most columns are plain numbers, and a wide table cannot afford a closer look at each.
-    suspect = ((worded | set(np.flatnonzero(may_count))) - truths) | roles.categorical
-    largest = np.nan_to_num(np.fmax(highest, -lowest))
-    largest[list(truths)] = 1
-    for column in roles.free:
-        name = roles.names[column]
-        if np.isnan(lowest[column]) and roles.named and name == positional_name(column):
-            continue  # a gap between two blocks of columns
-        feature = Feature(
-            name,
-            missing=table.missing,
-            is_date=column in roles.dates,
-            decimal=table.decimal,
-            day_first=day_first,
-            largest=float(largest[column]),
-        )
-        if column in suspect or named_as_id(name) or named_as_rows(name, roles.named):
-            _read_column(table, column, roles, feature, found)
-        else:
-            found.features[column] = feature
-    found.ids = sorted({*found.ids, *_unused_ids(table, roles)})
-    numeric = [column for column, feature in found.features.items() if not feature.categories]
-    varied = highest > lowest
-    _update_varied(varied, table.values, sorted(worded.intersection(numeric)))
-    found.constant = [
-        column
-        for column, feature in found.features.items()
-        if len(feature.categories) == 1 or not varied[column]
-    ]
-    found.missing = int(count_missing(table.values)[list(found.features)].sum())
+    counters = {
+        at
+        for at in set(plain) - roles.keep
+        if (may_count[at] or named_as_rows(roles.names[at], roles.named))
+        and numbers_are_ids(cells.numbers[:, at], roles.names[at], roles.named)
+    }
+    amounts = [text.column for text in texts.values() if text.kind in ("number", "mixed")]
+    measured = sum(largest[at] > 1 for at in plain if at not in counters)
+    decimal = settings.decimal or cells.decimal
+    try:
+        decimal = decimal or choose_decimal(amounts, measured)
+    except InputError as error:
+        found.faults.append(str(error))
+    if decimal is None and _has_fractions(cells, plain, amounts):
+        decimal = "point"  # of a file that holds its numbers typed
+
+    for at in roles.free:
+        name = roles.names[at]
+        if at in texts:
+            _add_text(found, texts[at], at, decimal, cells)
+        elif at in counters:
+            found.ids.append(at)
+        elif lowest[at] == highest[at] == 1 and np.isnan(cells.numbers[:, at]).any():
+            _add_text(found, _text_column(cells, at, roles), at, decimal, cells)  # maybe ticks
+        elif not (np.isnan(lowest[at]) and roles.named and name == positional_name(at)):  # a gap
+            number = Number(name, missing=roles.missing, decimal=decimal, largest=largest[at])
+            found.features.append((number, at, None))
+    unused = roles.ignored[:MOST_SPELLED] + ([] if roles.group is None else [roles.group])
+    found.ids += [at for at in unused if names_rows(roles.column(cells, at), roles.named)]
+    found.ids.sort()
     return found
 
 
-def _update_varied(varied: Bools, values: Floats, columns: list[int]) -> None:
-    for block in blocks(len(columns), len(values)):
-        cells = values.T[columns[block]]
-        varied[columns[block]] = np.fmax.reduce(cells, axis=1) > np.fmin.reduce(cells, axis=1)
+def _text_column(cells: Cells, at: int, roles: Roles) -> TextColumn:
+    categorical = at in roles.categorical
+    declared, certain = categorical or at in roles.nominal, categorical or at in roles.keep
+    return TextColumn(roles.column(cells, at), roles.named, declared, certain, categorical)
 
 
-def _read_column(table: Cells, column: int, roles: Roles, feature: Feature, found: Columns) -> None:
-    name, unit = feature.name, ""
-    numbers, unread = table.read_numbers(table.values[:, column])
-    declared = column in roles.categorical or column in roles.nominal
-    certain = column in roles.categorical or column in roles.keep
-    if not certain and _numbers_are_ids(numbers, unread, name, roles.named):
-        found.ids.append(column)
+def _add_text(
+    found: Findings, text: TextColumn, at: int, decimal: DecimalMark | None, cells: Cells
+) -> None:
+    column = text.column
+    if text.kind in ("id", "free text"):
+        (found.ids if text.kind == "id" else found.texts).append(at)
         return
-    if not declared:
-        numbers, unread, unit = read_units(table, column, name, numbers, unread, None)
-        check_decimal_mark(table, column, unread, name)
-    textual = declared or _is_textual(numbers, unread)
-    if (
-        textual
-        and not (certain or unit)
-        and (kind := _kind_of_text(table, column, numbers, unread))
-    ):
-        (found.ids if kind == "id" else found.texts).append(column)
+    try:
+        fitted = text.fit(decimal, found.reading, cells.notes)
+    except InputError as error:
+        found.faults.append(str(error))
         return
-    if textual and not declared:
-        if dates := as_dates(table, column, unread, name, feature.day_first):
-            (numbers, unread, order), textual = dates, False
-            day_first = feature.day_first if order.day_first is None else order.day_first
-            feature = replace(feature, is_date=True, day_first=day_first)
-        elif not certain and _mostly_measured(numbers, unread):
-            raise _mixed(table, column, unread, name)
-    if textual:
-        categories, codes = read_categories(table, column, name, exact=declared)
-        table.values[:, column] = np.where(codes < 0, np.nan, codes)
-        found.features[column] = replace(feature, categories=categories, largest=0.0)
-    else:
-        found.strays.add(table, column, unread, name)
-        table.values[:, column] = numbers
-        largest = float(np.fmax.reduce(np.abs(numbers), initial=0))
-        found.features[column] = replace(feature, unit=unit, largest=largest)
+    for feature, values in fitted:
+        if isinstance(feature, Date):
+            found.days[at] = values[column.codes]
+            declared = text.certain or column.literal
+            if not declared and seldom_repeats(column) and is_in_order(found.days[at]):
+                found.ids.append(at)  # it only orders the rows
+                continue
+        found.features.append((feature, at, partial(values.take, column.codes)))
 
 
-def _is_textual(numbers: Floats, unread: Bools) -> bool:
-    words = int(unread.sum())
-    return words > 0 and not are_strays(words, int(np.count_nonzero(~np.isnan(numbers))))
+def is_in_order(days: Floats) -> bool:
+    """Rising or falling from row to row."""
+    steps = np.diff(days[~np.isnan(days)])
+    return bool(steps.any() and min((steps < 0).sum(), (steps > 0).sum()) <= DISORDER * len(steps))
 
 
-def _numbers_are_ids(numbers: Floats, unread: Bools, name: str, header: bool) -> bool:
-    if named_as_id(name):  # but `state_ID` may be one of many 0/1 columns
-        return bool(unread.any()) or not np.isin(numbers[~np.isnan(numbers)], (0, 1)).all()
-    return counts_rows(numbers) or (named_as_rows(name, header) and distinct_whole_numbers(numbers))
+def _has_fractions(cells: Cells, plain: list[int], amounts: list[Column]) -> bool:
+    parts = (cells.numbers[block] for block in blocks(*cells.numbers.shape, cells=SMALL_BLOCK))
+    numbers = chain((part[:, plain] for part in parts), (agreed(each.amounts) for each in amounts))
+    return any((part > np.floor(part)).any() for part in numbers)
 
 
-def _kind_of_text(
-    table: Cells, column: int, numbers: Floats, unread: Bools
-) -> Literal["id", "free text"] | None:
-    """What a column of text is, if it is not a feature."""
-    mixed = _mostly_measured(numbers, unread)
-    if mixed and (numbers % 1 > 0).any():
-        return None
-    spellings, codes = table.distinct(column, TEXT_SAMPLE)
-    spellings = list(map(str.strip, spellings))
-    words = set(spellings)
-    unknown = unknown_words(words, table.missing, exact=False)
-    cells = len(codes)
-    if unknown:
-        cells -= int(np.array([word in unknown for word in spellings])[codes].sum())
-    if nearly_all(len(words) - len(unknown), cells):
-        return "id" if 2 * cells > len(codes) else "free text"
-    # Serial numbers, of which some have letters: 349909 beside A/5 21171.
-    serial = mixed and sum(map(is_word, words)) > MAX_CODES
-    return "free text" if serial or is_free_text(words - unknown, cells) else None
+def blank_numbers(numbers: Floats, missing: tuple[str, ...]) -> None:
+    """Make the user's own marks, such as -999, missing in place."""
+    for block in blocks(*numbers.shape) if missing else ():
+        numbers[block][np.isin(numbers[block], [read_number(w, None) for w in missing])] = np.nan
 
 
-def _mostly_measured(numbers: Floats, unread: Bools) -> bool:
-    """Whether most cells are numbers, and not a few codes as in 2, 3, 4, `5more`."""
-    present = numbers[~np.isnan(numbers)]
-    if len(present) <= unread.sum():
-        return False
-    distinct = len(np.unique(present))
-    return distinct > MAX_CODES or 2 * distinct > len(present) or bool((present % 1).any())
-
-
-def _mixed(table: Cells, column: int, unread: Bools, name: str) -> InputError:
-    words = [table.spelling(cell) for cell in np.unique(table.values[unread, column])]
-    return InputError(
-        f"{table.place(int(np.argmax(unread)), name)}: the column holds numbers, but also "
-        f"{unread.sum():,} words such as {listed(sorted(set(words)), 3)}. If they mean a missing "
-        "cell, name them with --set dataset.missing=WORD; if the column holds categories, use "
-        "--set dataset.categorical=COLUMN; or leave it out with --ignore."
-    )
-
-
-def names_rows(table: Cells, column: int, name: str, header: bool) -> bool:
-    """Whether a column is an id, by the rules for a training file."""
-    numbers, unread = table.read_numbers(table.values[:, column])
-    return _numbers_are_ids(numbers, unread, name, header) or (
-        _is_textual(numbers, unread) and _kind_of_text(table, column, numbers, unread) == "id"
-    )
-
-
-def _unused_ids(table: Cells, roles: Roles) -> list[int]:
-    """Ignored columns, and the group's, that name rows and so belong beside their predictions."""
-    unused = roles.ignored + ([] if roles.group is None else [roles.group])
-    return [
-        column
-        for column in unused
-        if names_rows(table, column, roles.names[column], roles.named)
-        or distinct_whole_numbers(table.read_numbers(table.values[:, column])[0])
-    ]
+def feature_values(cells: Cells, found: Findings) -> Floats:
+    """(rows, features). It takes over the memory of `cells`, which is spoilt."""
+    columns = np.array([at for _, at, _ in found.features], np.intp)
+    rows, width = cells.numbers.shape
+    values = cells.numbers
+    if 2 * len(columns) < width or (np.diff(columns) == 0).any():
+        values = values.take(columns, axis=1)
+    elif len(columns) < width:
+        values = values.reshape(-1)[: rows * len(columns)].reshape(rows, len(columns))
+        together = columns[-1] - columns[0] + 1 == len(columns)
+        which = slice(columns[0], columns[-1] + 1) if together else columns
+        for block in blocks(rows, width, cells=SMALL_BLOCK):
+            values[block] = cells.numbers[block, which]
+    for at, (_, _, own) in enumerate(found.features):
+        if own:
+            values[:, at] = own()
+    return values

@@ -1,44 +1,64 @@
 """A line or two on what the reading found."""
 
+import numpy as np
+
 from mlsom_cli.common.wording import counted, listed, quoted
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.inference.features import Columns
-from mlsom_cli.data.inference.units import unit_notes
+from mlsom_cli.data.encoders.dates import Date
+from mlsom_cli.data.encoders.durations import Duration
+from mlsom_cli.data.encoders.lists import Option
+from mlsom_cli.data.encoders.numbers import Number
+from mlsom_cli.data.encoders.units import Amount
+from mlsom_cli.data.inference.features import Findings
 
 MANY_CATEGORIES = 50
 
 
-def reading_notes(dataset: Dataset, found: Columns) -> list[str]:
+def reading_notes(dataset: Dataset, found: Findings, missing: int) -> list[str]:
+    """`missing` counts the cells of the training file's features."""
     left_out = [
         f"{listed([dataset.columns[column] for column in columns])} ({kind})"
         for kind, columns in (("id", found.ids), ("free text", found.texts))
         if columns
     ]
     notes = [f"Not used as features: {'; '.join(left_out)}."] if left_out else []
-    facts = _facts(dataset, found)
+    facts = _facts(dataset, missing)
     notes += [f"Found {'; '.join(facts)}."] if facts else []
-    widest = max(dataset.features, key=lambda feature: len(feature.categories))
-    if len(widest.categories) > MANY_CATEGORIES:
+    for widest in sorted(dataset.features, key=lambda each: -len(each.categories))[:1]:
+        if len(widest.categories) > MANY_CATEGORIES:
+            notes.append(
+                f"{quoted(widest.name)} has {len(widest.categories):,} categories, and each "
+                "becomes a column. --ignore leaves it out."
+            )
+    numbers = [each for each in dataset.features if isinstance(each, Number)]
+    if units := [f"{quoted(n.name)} ({n.unit})" for n in numbers if n.unit not in ("", "%")]:
+        more = f" and {len(units) - 4:,} more" if len(units) > 4 else ""
+        notes.append(f"Read as numbers with a unit: {', '.join(units[:4])}{more}.")
+    if mixed := [each.name for each in numbers if isinstance(each, Amount)]:
         notes.append(
-            f"{quoted(widest.name)} has {len(widest.categories):,} categories, and each becomes a "
-            "column. --ignore leaves it out."
+            f"Numbers are mixed with words or with other units in {listed(mixed)}, so the amount "
+            "and its unit are two features. Name words that mean missing in dataset.missing."
         )
-    return notes + unit_notes(dataset.features) + found.strays.notes()
+    return notes + found.reading.notes()
 
 
-def _facts(dataset: Dataset, found: Columns) -> list[str]:
+def _facts(dataset: Dataset, missing: int) -> list[str]:
+    features, values = dataset.features, dataset.values[: len(dataset.known) - dataset.test_rows]
+    varied = np.fmax.reduce(values) > np.fmin.reduce(values)
     kinds = {
-        "categorical feature": [each.name for each in dataset.features if each.categories],
-        "date column": [each.name for each in dataset.features if each.is_date],
-        "constant feature": [dataset.columns[column] for column in found.constant],
+        "categorical feature": [each.name for each in features if each.categories],
+        "date column": [each.name for each in features if isinstance(each, Date)],
+        "duration or time column": [each.name for each in features if isinstance(each, Duration)],
+        "multi-select column": [*{each.source: 0 for each in features if isinstance(each, Option)}],
+        "constant feature": [features[at].name for at in np.flatnonzero(~varied)],
     }
     facts = [
         f"{counted(len(names), kind)} ({listed(names, 3)})"
         for kind, names in kinds.items()
         if names
     ]
-    if found.missing:
-        facts.append(f"{counted(found.missing, 'missing cell')}, filled from the training rows")
+    if missing:
+        facts.append(f"{counted(missing, 'missing cell')}, filled from the training rows")
     if unknown := int((~dataset.known).sum()):
         output = "class" if dataset.labels is None else "label"
         facts.append(f"{counted(unknown, 'row')} with an unknown {output}, never scored")

@@ -5,11 +5,15 @@ from pathlib import Path
 
 from mlsom_cli.common.wording import listed, quoted
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.inference.identifiers import named_as_id
-from mlsom_cli.data.readers.cells import Source
+from mlsom_cli.data.encoders.column import Column
+from mlsom_cli.data.readers.cells import Cells
 from mlsom_cli.data.readers.mulan import read_label_names
 from mlsom_cli.data.readers.names import find_names, select, select_one
+from mlsom_cli.data.readers.source import Source
+from mlsom_cli.data.spelling import named_as_id
 from mlsom_cli.errors import InputError
+
+MOST_SPELLED = 50  # ignored columns that are looked at, in case they name the rows
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,24 @@ class Roles:
     free: list[int]  # the rest: features, unless their cells show otherwise
     categorical: frozenset[int]  # by the user's word
     nominal: frozenset[int]  # by the file's
-    dates: frozenset[int]
+    literal: frozenset[int]
     keep: frozenset[int]
     label_file: Path | None
+    missing: tuple[str, ...]  # the user's own spellings
 
     @property
     def text(self) -> frozenset[int]:
         """The columns whose spelling matters."""
         ids = {column for column, name in enumerate(self.names) if named_as_id(name)}
-        return frozenset(ids | {column for column in (self.tags, self.group) if column is not None})
+        named = {at for at in (self.tags, self.target, self.group) if at is not None}
+        return self.categorical.union(ids, named, self.ignored[:MOST_SPELLED])
+
+    def column(self, cells: Cells, at: int) -> Column:
+        return Column(cells, at, self.names[at], self.missing, at in self.literal)
+
+
+def missing_words(settings: DatasetSettings) -> tuple[str, ...]:
+    return tuple(word.strip() for words in settings.missing for word in words.split(","))
 
 
 def assign_roles(source: Source, settings: DatasetSettings) -> Roles:
@@ -45,7 +58,8 @@ def assign_roles(source: Source, settings: DatasetSettings) -> Roles:
     target = select_one(settings.target, source, "--target")
     if target is None and not settings.no_target and not settings.labels:
         target = own_target
-    group = select_one(settings.group, source, "dataset.group")
+    no_groups = settings.group not in source.names and str(settings.group).lower() == "none"
+    group = None if no_groups else select_one(settings.group, source, "dataset.group")
     ignored = select(settings.ignore, source, "--ignore")
     if target in ignored:
         raise InputError(
@@ -66,9 +80,10 @@ def assign_roles(source: Source, settings: DatasetSettings) -> Roles:
         [column for column in range(len(source.names)) if column not in taken],
         frozenset(select(settings.categorical, source, "dataset.categorical")),
         source.nominal,
-        source.dates,
+        source.literal,
         frozenset(select(settings.keep, source, "dataset.keep")),
         label_file,
+        missing_words(settings),
     )
 
 

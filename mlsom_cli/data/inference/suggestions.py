@@ -6,23 +6,30 @@ import shlex
 import numpy as np
 
 from mlsom_cli.common.wording import listed, quoted
+from mlsom_cli.data.encoders.column import is_in
 from mlsom_cli.data.inference.outputs import MAX_NUMBERED_CLASSES
 from mlsom_cli.data.inference.roles import Roles
-from mlsom_cli.data.inference.spelling import LABEL_TRUTH, name_key
-from mlsom_cli.data.readers.cells import WORD, Cells
+from mlsom_cli.data.readers.cells import Cells
+from mlsom_cli.data.spelling import LABEL_TRUTH, NO_NUMBER, name_key, truth_of
 
 SAMPLE_ROWS = 500
 _TARGET_NAMES = {"class", "target", "label", "y", "species", "type", "diagnosis", "outcome"}
 _TAG_LIST = re.compile(r"\w\s*['\"]?[,;|]\s*['\"]?\w")
 
 
-def suggest_labels(table: Cells, roles: Roles) -> tuple[str | None, str]:
+def suggest_labels(cells: Cells, roles: Roles) -> tuple[str | None, str]:
     """A value for --labels, if any is likely, and the advice in words."""
-    numbers, unread = table.read_truths(table.values[:SAMPLE_ROWS], LABEL_TRUTH)
+    numbers = cells.numbers[:SAMPLE_ROWS].copy()
+    for at, words in cells.text.items():
+        codes, own = np.unique(words.codes[:SAMPLE_ROWS], return_inverse=True)
+        spelled = [words.distinct[code] for code in codes]
+        truths = truth_of(spelled, LABEL_TRUTH | {"0": 0, "1": 1})
+        truths[np.isnan(truths) & ~is_in(map(str.lower, spelled), NO_NUMBER)] = np.inf
+        numbers[:, at] = truths[own]
     absent = np.isnan(numbers)
-    binary = ((numbers == 0) | (numbers == 1) | (absent & ~unread)).all(axis=0)
-    columns = [column for column in roles.free if binary[column] and not absent[:, column].all()]
-    tags = [column for column in roles.free if len(columns) < 2 and _holds_tags(table, column)]
+    binary = ((numbers == 0) | (numbers == 1) | absent).all(axis=0) & ~absent.all(axis=0)
+    columns = [column for column in roles.free if binary[column]]
+    tags = [column for column in roles.free if len(columns) < 2 and _holds_tags(cells, column)]
     if tags:
         choice = f"tags:{roles.names[tags[-1]]}"
         found = f"{quoted(roles.names[tags[-1]])} looks like a column of tags."
@@ -49,18 +56,20 @@ def _choice(columns: list[int], roles: Roles) -> str:
     return ",".join(roles.names[column] for column in columns[-8:])
 
 
-def _holds_tags(table: Cells, column: int) -> bool:
-    if not (table.values[:SAMPLE_ROWS, column] >= WORD).any():
-        return False
-    words = set(table.distinct(column, SAMPLE_ROWS)[0])
+def _holds_tags(cells: Cells, column: int) -> bool:
+    words = set(cells.text[column].distinct[:SAMPLE_ROWS] if column in cells.text else ())
     if not any(map(_TAG_LIST.search, words)):
         return False
     parts = [part.strip() for word in words for part in re.split("[,;|]", word)]
     return 2 * len(set(parts)) <= len(parts)
 
 
-def suggest_target(table: Cells, roles: Roles) -> str:
-    sample = np.sort(table.values[:: len(table.values) // SAMPLE_ROWS + 1], axis=0)
+def suggest_target(cells: Cells, roles: Roles) -> str:
+    step = len(cells.numbers) // SAMPLE_ROWS + 1
+    sample = cells.numbers[::step].copy()
+    for at, words in cells.text.items():
+        sample[:, at] = words.codes[::step]
+    sample.sort(axis=0)
     distinct = 1 + (np.diff(sample, axis=0) > 0).sum(axis=0)
     few = (distinct > 1) & (distinct <= min(MAX_NUMBERED_CLASSES, len(sample) / 2))
     few &= ~(sample % 1 > 0).any(axis=0)

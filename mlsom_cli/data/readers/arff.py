@@ -2,33 +2,37 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby, islice
-from pathlib import Path
 
 import numpy as np
 
 from mlsom_cli.common.wording import quoted
-from mlsom_cli.data.inference.dates import UNIX_EPOCH, java_days
 from mlsom_cli.data.readers.arff_header import (
+    MISSING,
     QUOTED,
+    WORD,
     Attribute,
     Header,
+    cell_of,
     read_header,
     split_values,
-    unquote,
 )
-from mlsom_cli.data.readers.cells import Cells, Lexicon, Source
+from mlsom_cli.data.readers.cells import Cells, Words
+from mlsom_cli.data.readers.java_dates import read_java_date
+from mlsom_cli.data.readers.mulan import xml_beside
 from mlsom_cli.data.readers.names import unique_names
-from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
-from mlsom_cli.data.readers.sparse import batches, scatter
-from mlsom_cli.data.readers.text import Block, TextFile, parse_each
+from mlsom_cli.data.readers.rows import Row, RowFormat, parse_block, parse_rows
+from mlsom_cli.data.readers.source import Source
+from mlsom_cli.data.readers.sparse import batches, listed_cells
+from mlsom_cli.data.readers.text import Block, TextFile
 from mlsom_cli.errors import InputError
 
 _MEKA_LABELS = re.compile(r"(?:^|[\s:'\"])-C\s+(-?\d{1,9})")
 _CONTENT = re.compile(rf"(?:(?<![^\s,{{])(?:{QUOTED})|[^%])*+")  # up to a comment
-_WEIGHT = re.compile(r",\s*\{[-+\d.eE\s]+\}$")
-_WORD = re.compile(rf"{QUOTED}|[^\s,]+")
+_WEIGHT = re.compile(r"(?<=.)\{\s*[-+\d.eE]+\s*\}$")
+_LEFT_OUT = "0"  # of a date, which a sparse row means to be the epoch
 
 
 def open_arff(file: TextFile) -> Source:
@@ -42,25 +46,33 @@ def open_arff(file: TextFile) -> Source:
         raise InputError(f"{file.path} has no rows after @data. Save or export it again.")
     if _WEIGHT.search(first):
         notes.append("The rows' weights are not used: every row counts once.")
-    separator = "," if "," in re.sub(QUOTED, "", first) or len(names) == 1 else " "
 
     def of_kind(*kinds: str) -> frozenset[int]:
         return frozenset(at for at, attribute in enumerate(attributes) if attribute.kind in kinds)
 
     def read(text: frozenset[int]) -> Iterator[Cells]:
-        form = RowFormat(file.path, len(names), text | of_kind("date"), "point")
-        plainly = partial(_read_plain, form, separator)
-        for block, plain in parse_each(plainly, file.blocks(header.data_line)):
-            for cells in [plain] if plain else _read_rows(block, form, separator, attributes):
+        text |= of_kind("nominal", "string", "date")
+        form = RowFormat(file.path, len(names), text, "point", declared=True)
+        for block in file.blocks(header.data_line, width=len(names)):
+            plain = _read_plain(block, form)
+            for cells in [plain] if plain else _read_rows(block, form, attributes):
                 for column in of_kind("date"):
-                    _read_dates(cells, column, attributes[column], file.path)
+                    cells.text[column] = _in_iso_form(cells, column, attributes[column])
                 yield cells
 
     labels, target = _outputs(header)
-    rows = file.lines - header.data_line + 1
-    kinds = (of_kind("nominal", "string"), of_kind("nominal"), of_kind("date"))
+    if not labels and (xml := xml_beside(file.path, names)):
+        labels = str(xml)
     return Source(
-        file.path, names, rows, read, *kinds, labels=labels, target=target, notes=(*notes,)
+        file.path,
+        names,
+        file.lines - header.data_line + 1,
+        read,
+        nominal=of_kind("nominal"),
+        literal=of_kind("nominal", "string", "date"),
+        labels=labels,
+        target=target,
+        notes=tuple(notes),
     )
 
 
@@ -85,64 +97,64 @@ def _content(line: str) -> str:
     return line.strip()
 
 
-def _read_plain(form: RowFormat, separator: str, block: Block) -> tuple[Block, Cells | None]:
-    """With its cells, unless it has sparse rows, comments or escapes."""
+def _read_plain(block: Block, form: RowFormat) -> Cells | None:
+    """None if it has sparse rows, comments or escapes, or a value that looks like a missing one."""
     quote, other = ('"', "'") if block.holds('"') else ("'", '"')
-    plain = not any(map(block.holds, ("{", "%", "\\", other)))
-    return block, parse_block(block, form, separator, quote) if plain else None
+    quoted_marks = (f"{quote}{mark}{quote}" for mark in ("", *MISSING) if block.holds(quote))
+    if any(map(block.holds, ("{", "%", "\\", "\t", other, *quoted_marks))):
+        return None
+    cells = parse_block(Block(block.first_line, block.encoded.rstrip()), replace(form, quote=quote))
+    if cells is not None:
+        for column, words in cells.text.items():
+            if any(word.strip() in MISSING for word in words.distinct):
+                blanked = ["" if word.strip() in MISSING else word for word in words.distinct]
+                cells.text[column] = words.respelled(blanked)
+    return cells
 
 
-def _read_rows(
-    block: Block, form: RowFormat, separator: str, attributes: list[Attribute]
-) -> Iterator[Cells]:
+def _read_rows(block: Block, form: RowFormat, attributes: list[Attribute]) -> Iterator[Cells]:
     numbered = enumerate(map(_content, block.text.split("\n")), block.first_line)
     lines = [
-        (number, _WEIGHT.sub("", line) if line.endswith("}") else line)
+        (number, _WEIGHT.sub("", line).rstrip(", \t") if line.endswith("}") else line)
         for number, line in numbered
         if line
     ]
+    left_out = [attribute.values[0] for attribute in attributes]
     for batch in batches(lines, form.width):
         for sparse, run in groupby(batch, key=lambda line: line[1].startswith("{")):
             if sparse:
-                yield _read_sparse(list(run), form, attributes)
+                yield listed_cells([_pairs(*line, form) for line in run], left_out, form)
             else:
-                yield gather((Row(at, _split(line, separator)) for at, line in run), form)
+                rows = (Row(number, _values(line, form.width)) for number, line in run)
+                yield parse_rows(rows, form)
 
 
-def _split(line: str, separator: str) -> list[str]:
-    return split_values(line) if separator == "," else list(map(unquote, _WORD.findall(line)))
+def _values(line: str, width: int) -> list[str]:
+    values = split_values(line)
+    if len(values) < width and len(spaced := WORD.findall(line)) >= width:
+        values = spaced
+    return list(map(cell_of, values))
 
 
-def _read_sparse(
-    lines: list[tuple[int, str]], form: RowFormat, attributes: list[Attribute]
-) -> Cells:
-    """`{3 1, 7 red}`: a cell that is left out is 0, or its attribute's first value."""
-    rows = []
-    for number, line in lines:
-        if not line.endswith("}"):
-            raise InputError(f"{form.path}, line {number}: the row has no closing brace. Add it.")
-        if "'" in line or '"' in line:
-            rows.append(Row(number, [unquote(word) for word in _WORD.findall(line[1:-1])]))
-        else:
-            rows.append(Row(number, line[1:-1].replace(",", " ").split()))
-    lexicon = Lexicon(form.decimal)
-    converters = form.converters(lexicon)
-    omitted = [convert(each.first) for convert, each in zip(converters, attributes, strict=True)]
-    values = np.tile(omitted, (len(rows), 1))
-    scatter(rows, values, form, lexicon)
-    return lexicon.cells(values, np.array([row.line for row in rows]))
+def _pairs(number: int, line: str, form: RowFormat) -> Row:
+    """Of `{3 1, 7 red}`."""
+    if not line.endswith("}"):
+        raise InputError(f"{form.path}, line {number}: the row has no closing brace. Add it.")
+    if any(mark in line for mark in "'\"?<"):
+        return Row(number, list(map(cell_of, WORD.findall(line[1:-1]))))
+    return Row(number, line[1:-1].replace(",", " ").split())
 
 
-def _read_dates(cells: Cells, column: int, attribute: Attribute, path: Path) -> None:
-    words, codes = cells.distinct(column)
-    days = np.full(len(words), np.nan)
-    for at, word in enumerate(map(str.strip, words)):
-        try:
-            if word != "?":  # a sparse row leaves out the epoch
-                days[at] = java_days(word, attribute.date_format) if word else UNIX_EPOCH
-        except ValueError:
+def _in_iso_form(cells: Cells, column: int, attribute: Attribute) -> Words:
+    words, spelled = cells.text[column], []
+    for at, word in enumerate(map(str.strip, words.distinct)):
+        date = "1970-01-01" if word == _LEFT_OUT else None if word else ""
+        with suppress(ValueError):
+            date = read_java_date(word, attribute.date_format).isoformat()
+        if date is None:
             raise InputError(
-                f"{path}, line {cells.lines[np.argmax(codes == at)]}: {quoted(word)} is not a date "
+                f"{cells.place(int(np.argmax(words.codes == at)))}: {quoted(word)} is not a date "
                 f"in the format of {quoted(attribute.name)}. Mend it, or write ? instead."
-            ) from None
-    cells.values[:, column] = days[codes]
+            )
+        spelled.append(date)
+    return words.respelled(spelled)

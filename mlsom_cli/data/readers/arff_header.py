@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from mlsom_cli.common.wording import quoted
-from mlsom_cli.data.inference.spelling import tidy
 from mlsom_cli.data.limits import MAX_COLUMNS, check_size
 from mlsom_cli.data.readers.text import TextFile
+from mlsom_cli.data.spelling import tidy
 from mlsom_cli.errors import InputError
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"\s*({QUOTED}|[^\s{{]+)\s*(.*)")
 _KIND = re.compile(r"(?i)(numeric|real|integer|string|date)\b\s*(.*)")
 _VALUE = re.compile(rf"\s*+({QUOTED}|[^,]*+)\s*+(?:,|$)")
+_LIST = re.compile(rf"\{{((?:(?<![^\s,{{])(?:{QUOTED})|[^}}])*+)\}}")
+WORD = re.compile(rf"{QUOTED}|[^\s,]+")
+MISSING = ("?", "<null>")  # the second is KEEL's
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -21,7 +24,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 class Attribute:
     name: str
     kind: Literal["numeric", "nominal", "string", "date"]
-    first: str = "0"  # what a sparse row means by leaving it out
+    values: tuple[str, ...] = ("0",)  # a sparse row means the first by leaving it out
     date_format: str = ""
 
 
@@ -46,9 +49,9 @@ def read_header(file: TextFile) -> Header:
         elif keyword == "@relation":
             header.relation = rest
         elif keyword in ("@inputs", "@input"):
-            header.inputs = [tidy(name) for name in split_values(rest)]
+            header.inputs = [tidy(unquote(name)) for name in split_values(rest)]
         elif keyword in ("@outputs", "@output"):
-            header.outputs = [tidy(name) for name in split_values(rest)]
+            header.outputs = [tidy(unquote(name)) for name in split_values(rest)]
         elif keyword.startswith("@data") and header.attributes:
             header.data_line = number + 1
             return header
@@ -64,8 +67,12 @@ def _attribute(text: str, place: str) -> Attribute:
     parts = _ATTRIBUTE.match(text)
     name, rest = (tidy(unquote(parts[1])), parts[2].strip()) if parts else ("", "")
     if rest.startswith("{") and "}" in rest:
-        values = split_values(rest[1 : rest.rindex("}")])
-        return Attribute(name, "numeric" if set(values) == {"0", "1"} else "nominal", values[0])
+        listed = _LIST.match(rest)
+        inside = listed[1] if listed else rest[1:-1]
+        # Weka parts values by spaces too, but other tools write `very good, bad`.
+        given = split_values(inside)
+        values = tuple(map(cell_of, given if len(given) > 1 else WORD.findall(inside) or [""]))
+        return Attribute(name, "numeric" if set(values) == {"0", "1"} else "nominal", values)
     kind = _KIND.match(rest)
     if kind is None:
         raise InputError(
@@ -73,17 +80,24 @@ def _attribute(text: str, place: str) -> Attribute:
             "can be read are numeric, real, integer, string, date and {a,list,of,values}."
         )
     if kind[1].lower() == "date":
-        return Attribute(name, "date", "", unquote(kind[2].split("%")[0]))
+        return Attribute(name, "date", ("0",), unquote(kind[2].split("%")[0]))
     return Attribute(name, "string" if kind[1].lower() == "string" else "numeric")
 
 
 def split_values(text: str) -> list[str]:
-    """The values of a list with commas, quoted or not."""
+    """The values between commas, each with its quotes."""
     text = text.strip()
     if "'" not in text and '"' not in text:
         return [value.strip() for value in text.split(",")]
-    values = [unquote(value) for value in _VALUE.findall(text)]
+    values = [value.strip() for value in _VALUE.findall(text)]
     return values if text.endswith(",") else values[:-1]
+
+
+def cell_of(value: str) -> str:
+    """Blank for a missing one, which only a bare ? is."""
+    if value[:1] in ("'", '"'):
+        return unquote(value) or "''"
+    return "" if value in MISSING else value
 
 
 def unquote(value: str) -> str:

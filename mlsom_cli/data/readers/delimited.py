@@ -3,96 +3,71 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
-from mlsom_cli.common.wording import quoted
 from mlsom_cli.config.dataset import DatasetSettings, DecimalMark
-from mlsom_cli.data.inference.spelling import (
-    SEPARATORS,
-    find_decimal,
-    is_number,
-    is_word,
-    needs_decimal,
-    split_unit,
-)
-from mlsom_cli.data.readers.cells import Cells, Source
+from mlsom_cli.data.readers.cells import Cells
 from mlsom_cli.data.readers.layout import (
     FOOTER_ROWS,
     HEAD_ROWS,
     Layout,
+    Trained,
     find_layout,
     footer_length,
     skipped_note,
-    trained_decimal_note,
 )
-from mlsom_cli.data.readers.rows import Row, RowFormat, gather, parse_block
-from mlsom_cli.data.readers.text import Block, TextFile, parse_each
+from mlsom_cli.data.readers.names import positional_name
+from mlsom_cli.data.readers.rows import Row, RowFormat, parse_block, parse_rows
+from mlsom_cli.data.readers.source import Source
+from mlsom_cli.data.readers.text import Block, TextFile
+from mlsom_cli.data.spelling import SEPARATORS, is_number, is_word, shown_mark, split_unit
 from mlsom_cli.errors import InputError
 
 HEAD_CHARACTERS = 1 << 18
 _EXCEL_HINT = re.compile(r'"?sep=([,;|\t])"?[,;\s]*')
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
 
 
-def open_delimited(
-    file: TextFile,
-    settings: DatasetSettings,
-    expected: Collection[str],
-    trained: DecimalMark | None,
-) -> Source:
+def open_delimited(file: TextFile, settings: DatasetSettings, trained: Trained | None) -> Source:
     first_line = (settings.skip_lines or 0) + 1
 
     def lines() -> Iterator[str]:
         return (line for _, line in islice(file.numbered_lines(), first_line - 1, None))
 
-    opening = list(islice(_until_large(filter(str.strip, lines())), HEAD_ROWS))
+    opening = _opening(lines())
     if opening and (hint := _EXCEL_HINT.fullmatch(opening[0])):
         separator, first_line = hint[1], first_line + 1
     else:
         separator = "\t" if _is_one_column(opening, settings) else _find_separator(opening)
     separator = SEPARATORS[settings.separator] if settings.separator else separator
     rows = split_rows(lines(), first_line, separator, file.path)
-    head = list(islice(rows, len(opening)))
-    if separator == " " and head and head[0].cells[0] == "#":  # a header as NumPy writes it
-        head[0].cells[:] = head[0].cells[1:] or ["#"]
-    layout = find_layout(head, file.path, settings, expected)
-    sample = [cell for row in layout.body for cell in row.cells]
-    own = settings.decimal or _decimal(sample, separator)
-    decimal = own or trained
-    if decimal is None and separator == ";":
-        _check_points(layout.body, file.path)
+    head = list(islice(filter(_is_filled, rows), len(opening)))
+    if separator == " ":
+        _drop_marker(head)
+    layout = find_layout(head, file.path, settings, trained)
 
     def read(text: frozenset[int]) -> Iterator[Cells]:
-        form = RowFormat(file.path, layout.width, layout.with_margin(text), decimal)
-
-        def parse(whole: Block) -> Cells:
+        text = layout.with_margin(text | layout.text)
+        shown = _first_mark(layout.body, text)
+        # New rows that are written another way must be looked at cell by cell.
+        decimal = settings.decimal or (None if trained and trained.decimal != shown else shown)
+        form = RowFormat(file.path, layout.width, text, decimal, separator, headings=layout.header)
+        for whole in file.blocks(layout.first_line, '"', layout.width):
             block, notes = _without_footer(whole, separator, layout) if whole.last else (whole, [])
-            cells = parse_block(block, form, separator, '"')
+            cells = parse_block(block, form)
             if cells is None:
-                each = (line + "\n" for line in block.text.split("\n"))
-                cells = gather(split_rows(each, block.first_line, separator, file.path), form)
+                each = re.findall(r".*\n|.+", block.text)
+                cells = parse_rows(split_rows(each, block.first_line, separator, file.path), form)
             cells.notes += notes
-            return layout.table_cells(cells, file.path)
+            yield layout.without_margins(cells)
 
-        return parse_each(parse, file.blocks(layout.body[0].line, '"'))
-
-    return Source(
-        file.path,
-        layout.names,
-        file.lines - layout.body[0].line + 1,
-        read,
-        layout.text,
-        named=layout.named,
-        notes=(*layout.notes, *trained_decimal_note(sample, None if own else trained, file.path)),
-        decimal=decimal,
-        first_line=layout.first_line,
-    )
+    return layout.source(file.path, file.lines - layout.first_line + 1, read)
 
 
 def split_rows(lines: Iterable[str], first_line: int, separator: str, path: Path) -> Iterator[Row]:
-    """The rows that are not blank."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     # An open quote swallows all that follows, and so this last line too.
@@ -102,10 +77,9 @@ def split_rows(lines: Iterable[str], first_line: int, separator: str, path: Path
         for cells in reader:
             if cells == ["\0"]:
                 return
-            if cells and cells[-1].endswith("\n\0"):
+            if cells and cells[-1].endswith("\0"):
                 break
-            if any(map(str.strip, cells)):
-                yield Row(line, cells)
+            yield Row(line, cells)
             line = first_line + reader.line_num
     raise InputError(
         f"{path}, line {line}: a quote is opened and not closed within "
@@ -113,14 +87,23 @@ def split_rows(lines: Iterable[str], first_line: int, separator: str, path: Path
     )
 
 
-def _until_large(lines: Iterable[str]) -> Iterator[str]:
-    """Of a very wide table, a few rows tell enough."""
-    size = 0
-    for count, line in enumerate(lines):
+def _is_filled(row: Row) -> bool:
+    return any(map(str.strip, row.cells))
+
+
+def _opening(lines: Iterable[str]) -> list[str]:
+    """The first rows, a line each, with what is within quotes masked unless it is a number."""
+    taken, size = [], 0
+    for line in filter(str.strip, lines):
+        taken.append(line)
         size += len(line)
-        if size > HEAD_CHARACTERS and count > 7:
-            return
-        yield line
+        if size > HEAD_CHARACTERS and len(taken) > 7:  # of a wide table, a few rows tell enough
+            break
+
+    def masked(cell: re.Match[str]) -> str:
+        return cell[0] if _EXCEL_HINT.match(cell[0]) else "(0)" if is_number(cell[0][1:-1]) else "x"
+
+    return re.findall(".+", _QUOTED_CELL.sub(masked, "".join(taken)))[:HEAD_ROWS]
 
 
 def _is_one_column(lines: list[str], settings: DatasetSettings) -> bool:
@@ -140,49 +123,55 @@ def _find_separator(lines: list[str]) -> str:
     return (present or anywhere or [" " if _merit(lines, " ")[0] else ","])[0]
 
 
-def _merit(lines: list[str], separator: str) -> tuple[bool, float, float]:
-    rows: list[list[str]] = []
-    with suppress(csv.Error):
-        spaced = (" ".join(line.split()) for line in lines) if separator == " " else lines
-        rows += csv.reader(spaced, delimiter=separator, skipinitialspace=True)
+def _merit(lines: list[str], separator: str) -> tuple[bool, bool, float, float]:
+    """Whether most rows are of one length, whether all are, and their share of numbers."""
+    rows = [line.split(separator.strip(" ") or None) for line in lines]
     width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
     if width < 2:
-        return False, 0, 0
+        return False, False, 0, 0
     cells = [cell for row in rows[-10:] for cell in row[:100]]
     regular = count / len(rows)
-    return regular > 0.5, regular * sum(map(is_number, cells)) / max(len(cells), 1), regular
+    return regular > 0.5, regular == 1, regular * sum(map(is_number, cells)) / len(cells), regular
 
 
-def _decimal(sample: list[str], separator: str) -> DecimalMark | None:
-    # Between commas, "1,3" is more often a list than a number, so the other cells speak first.
-    decimal = find_decimal(cell for cell in sample if separator == "," and "," not in cell)
-    return decimal or find_decimal(sample)
+def _drop_marker(head: list[Row]) -> None:
+    """Take the `#` or `#n` off a line of names, where it stands apart like a name of its own."""
+    width = len(head[-1].cells) if head else 0
+    for row in head[:-1]:
+        marker, *names = row.cells
+        # A lone number at the top says how many columns have names, if not all do.
+        counted = head[0].cells == [str(len(names))]
+        if re.fullmatch(r"[#%]\w*", marker) and (len(names) == width or counted):
+            row.cells[:] = [*names, *map(positional_name, range(len(names), width))]
+        elif marker == "#" and names and row is head[0]:
+            row.cells[:] = names
 
 
-def _check_points(body: list[Row], path: Path) -> None:
-    """Where semicolons are used, 1.234 may be 1234."""
-    for line, cells in body:
-        for cell in cells:
-            if "." in cell and needs_decimal(cell):
-                raise InputError(
-                    f"{path}, line {line}: the point in {quoted(cell)} could mark decimals or "
-                    "thousands. Name the decimal mark with --set dataset.decimal=point or "
-                    "--set dataset.decimal=comma."
-                )
+def _first_mark(rows: list[Row], text: frozenset[int]) -> DecimalMark | None:
+    """Only a guide for the parser: a number with the other mark comes back as text."""
+    cells = (cell for row in rows for at, cell in enumerate(row.cells) if at not in text)
+    return next(filter(None, map(shown_mark, cells)), None)
 
 
 def _without_footer(block: Block, separator: str, layout: Layout) -> tuple[Block, list[str]]:
-    end = block.text.find("\n", len(block.text.rstrip(f"\r\n {separator}")))
-    lines = block.text[: end if end >= 0 else None].rsplit("\n", 2 * FOOTER_ROWS)
+    """Also without the empty lines at the end."""
+
+    def up_to(text: str, blanks: str) -> str:
+        end = text.find("\n", len(text.rstrip(blanks)))
+        return text[: end if end >= 0 else None]
+
+    blanks = f"\r\n {separator}"
+    lines = up_to(block.text, blanks).rsplit("\n", 2 * FOOTER_ROWS)
     tail: list[Row] = []  # with each row's place in `lines` for its line
     with suppress(InputError):  # at a quote that spans lines, which is no part of a footer
         for at in reversed(range(len(lines) > 2 * FOOTER_ROWS, len(lines))):
-            tail[:0] = split_rows([lines[at] + "\n"], at, separator, Path())
+            tail[:0] = filter(_is_filled, split_rows([lines[at] + "\n"], at, separator, Path()))
             if lines[at].count('"') % 2 or footer_length(tail, layout) < len(tail) - 1:
                 break
     footer = tail[len(tail) - footer_length(tail, layout) :]
     if not footer:
-        return block, []
-    body = Block(block.first_line, "\n".join([*lines[: footer[0].line], ""]).encode())
-    footer[0] = Row(block.first_line + body.lines, footer[0].cells)
-    return body, [skipped_note(footer, "below the data")]
+        return Block(block.first_line, up_to(block.text, "\r\n ").encode()), []
+    body = "\n".join(lines[: footer[0].line])
+    footer[0] = Row(block.first_line + body.count("\n") + 1, footer[0].cells)
+    notes = [skipped_note(footer, "below the data")]
+    return Block(block.first_line, up_to(body, blanks).encode()), notes

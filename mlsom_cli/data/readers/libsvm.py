@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-import numpy as np
-
 from mlsom_cli.data.limits import MAX_COLUMNS
-from mlsom_cli.data.readers.cells import Cells, Lexicon, Source
+from mlsom_cli.data.readers.cells import Cells, Words
 from mlsom_cli.data.readers.rows import Row, RowFormat
-from mlsom_cli.data.readers.sparse import batches, indices, scatter
+from mlsom_cli.data.readers.source import Source
+from mlsom_cli.data.readers.sparse import batches, indices, listed_cells
 from mlsom_cli.data.readers.text import Block, TextFile
 from mlsom_cli.errors import InputError
 
@@ -20,15 +19,18 @@ _ROW = re.compile(r"\s*+(?:[^\s:]++(?<!,)(?=\s))?(?:\s*+(?:qid|\d++):[^\s:,#]++)
 
 def is_libsvm(opening: list[str]) -> bool:
     """Whether a file that starts with these lines is one. A row may list no cells at all."""
-    lines = [line.replace(", ", ",") for line in opening if not line.startswith("#")]
+    lines = [line.replace(", ", ",") for line in opening]
     lines = lines[1:] if lines and _SIZES.fullmatch(lines[0]) else lines
     listing = [line for line in lines if ":" in line or len(line.split()) > 1]
     return bool(listing) and ":" in listing[0] and all(map(_ROW.fullmatch, listing[:2]))
 
 
 def open_libsvm(file: TextFile) -> Source:
-    sizes = _SIZES.fullmatch(next(file.numbered_lines())[1])
-    first_line = 2 if sizes else 1
+    first_line, first = next(
+        each for each in file.numbered_lines() if each[1].strip()[:1] not in "#"
+    )
+    sizes = _SIZES.fullmatch(first)
+    first_line += bool(sizes)
     split = lru_cache(1)(_split_rows)  # a file of one block is parsed once, not twice
     lowest, highest, rows = 1, 0, 0
     for block in file.blocks(first_line):
@@ -43,18 +45,16 @@ def open_libsvm(file: TextFile) -> Source:
     names = (LABELS, *(f"feature{index}" for index in range(lowest, highest + 1)))
 
     def read(text: frozenset[int]) -> Iterator[Cells]:
-        form = RowFormat(file.path, len(names) - 1, frozenset(), "point")
+        features = frozenset(column - 1 for column in text if column)
+        form = RowFormat(file.path, len(names) - 1, features, "point")
         for block in file.blocks(first_line):
             for batch in batches(split(block), len(names)):
-                lexicon = Lexicon(form.decimal)
-                values = np.zeros((len(batch), len(names)))
-                values[:, 0] = [lexicon.as_text(labels) for labels, _ in batch]
-                scatter([row for _, row in batch], values[:, 1:], form, lexicon, lowest)
-                yield lexicon.cells(values, np.array([row.line for _, row in batch]))
+                cells = listed_cells([row for _, row in batch], ["0"] * form.width, form, lowest)
+                cells = cells.take([None, *range(form.width)])
+                cells.text[0] = Words.of([labels for labels, _ in batch])
+                yield cells
 
-    return Source(
-        file.path, names, rows, read, frozenset({0}), open_ended=True, labels=f"tags:{LABELS}"
-    )
+    return Source(file.path, names, rows, read, open_ended=True, labels=f"tags:{LABELS}")
 
 
 def _check_stated_rows(stated: int, found: int, file: TextFile) -> None:
@@ -69,9 +69,9 @@ def _split_rows(block: Block) -> list[tuple[str, Row]]:
     rows = []
     for number, line in enumerate(block.text.split("\n"), block.first_line):
         content = line.partition("#")[0].replace(", ", ",")
-        if not content.strip():
+        if not content.strip() and line.rstrip("\r") != " ":  # a space is a row with nothing in it
             continue
-        labels, rest = (*content.split(maxsplit=1), "")[:2]
+        labels, rest = (*content.split(maxsplit=1), "", "")[:2]
         if ":" in labels:
             labels, rest = "", content
         cells = rest.replace(":", " ").split()

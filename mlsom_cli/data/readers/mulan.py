@@ -1,25 +1,34 @@
 """Mulan's XML, which names the labels among an ARFF file's attributes."""
 
 import re
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from xml.parsers import expat
 
-from mlsom_cli.data.inference.spelling import tidy
+from mlsom_cli.data.readers.packed import unpacked_name
+from mlsom_cli.data.spelling import tidy
 from mlsom_cli.errors import InputError
 
 MAX_XML_BYTES = 32 << 20
 _PART = re.compile(r"(?i)([-_.]?(train(ing)?|test(ing)?|valid(ation)?|tra|tst|fold)[-_]?\d*)+$")
 
 
-def xml_beside(path: Path) -> Path | None:
-    """`birds.xml`, for `birds.arff` or `birds-train.arff.gz`."""
-    stem = Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
-    beside = (
-        path.with_name(name + suffix)
-        for name in (stem, _PART.sub("", stem))
-        for suffix in (".xml", ".XML")
-    )
-    return next((xml for xml in beside if xml.is_file()), None)
+def xml_beside(path: Path, names: Collection[str]) -> Path | None:
+    """`birds.xml`, for `birds.arff` or `birds-train.arff.gz`.
+
+    It also serves `birds-train-sparse.arff` and the like, if that has the labels that it names.
+    """
+    stem = unpacked_name(path).stem
+    certain = [stem, _PART.sub("", stem)]
+    shorter = [stem[: mark.start()] for mark in re.finditer(r"[-_.]", stem)][::-1]
+    for name, suffix in product(filter(None, certain + shorter), (".xml", ".XML")):
+        if (xml := path.with_name(name + suffix)).is_file():
+            with suppress(InputError):
+                if name in certain or set(read_label_names(xml)) <= set(names):
+                    return xml
+    return None
 
 
 def read_label_names(path: Path) -> tuple[str, ...]:

@@ -1,12 +1,14 @@
 """Finding columns: by the ways that a user names them, and in a second file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from mlsom_cli.common.wording import counted, listed, quoted
-from mlsom_cli.data.inference.spelling import name_key, tidy
-from mlsom_cli.data.readers.cells import Source
+from mlsom_cli.data.readers.header import spread
+from mlsom_cli.data.readers.source import Source
+from mlsom_cli.data.spelling import name_key, tidy
 from mlsom_cli.errors import InputError, did_you_mean
 
 _END = re.compile(r"(?i)(first|last)(?::\s*(\d{1,9}))?")
@@ -94,10 +96,31 @@ def _matches(item: str, source: Source, flag: str) -> Sequence[int]:
                 return found
     elif (column := find_names([item], names)[0]) is not None:
         return [column]
+    if headed := _under_heading(item, source):
+        return headed
     hint = did_you_mean(item, names) or f" Its columns are {listed(names, 8)}."
     if not source.named:
         hint = " It seems to have no header: give numbers from 1, or --set dataset.header=true."
+    if source.headings and name_key(item) in map(name_key, _first_column(source)):
+        hint = " A row starts with it. If the features are in rows, add --transpose."
     raise InputError(f"{flag}: {source.path} has no column {quoted(item)}.{hint}")
+
+
+def _under_heading(name: str, source: Source) -> list[int]:
+    """The columns that have this name in any row of a header of several."""
+    rows: Sequence[Sequence[str]] = source.headings
+    lower = (["", *row[1:]] for row in rows[1:])  # there the first cell names its row
+    for row in [spread(*rows[:2]), *lower] if len(rows) > 1 else []:
+        if found := [at for at, cell in enumerate(row) if name_key(cell) == name_key(name)]:
+            return found
+    return []
+
+
+def _first_column(source: Source) -> Iterator[str]:
+    yield from (row[0] for row in source.headings[1:])
+    with suppress(InputError):
+        for cells in source.read(frozenset({0})):
+            yield from cells.words(0).distinct
 
 
 def match_columns(

@@ -1,28 +1,33 @@
-"""Rows of text to cells: a whole block at once where it is regular, and else row by row."""
+"""Rows of text to columns, by pandas' parser.
 
+A column comes back as numbers only where its spelling has nothing more to tell. What the others
+mean is settled later, from the whole file.
+"""
+
+import csv
 import io
-import re
-import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from mlsom_cli.common.arrays import Floats, Ints
+from mlsom_cli.common.arrays import Floats
 from mlsom_cli.common.wording import counted, quoted
 from mlsom_cli.config.dataset import DecimalMark
-from mlsom_cli.data.inference.spelling import LARGEST
-from mlsom_cli.data.readers.cells import Cells, Lexicon
+from mlsom_cli.data.readers.cells import Cells, Words
 from mlsom_cli.data.readers.text import Block, count_of
+from mlsom_cli.data.spelling import LARGEST
 from mlsom_cli.errors import InputError
 
-# pandas parses faster than NumPy, but is slow to import and spends time on every column.
-PANDAS_BYTES = 1 << 22
-PANDAS_ROWS = 400
 # Other spellings of a missing number are understood too, but take longer.
-_COMMON_BLANKS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<null>"]
+_COMMON_BLANKS = ["", "?", "-", ".", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
+# Before 3.1, pandas' own conversion drops the digits after the seventeenth, zeros included.
+_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+_EXACT: dict[str, Any] = {"float_precision": "round_trip"} if _OLD_PANDAS else {}
+_LONGEST_WHOLE = 1e15  # a float keeps every digit up to here
 
 
 class Row(NamedTuple):
@@ -37,159 +42,129 @@ class RowFormat:
     path: Path
     width: int
     text: frozenset[int]
-    decimal: DecimalMark | None
-
-    def converters(self, lexicon: Lexicon) -> list[Callable[[str], float]]:
-        return [
-            lexicon.as_text if column in self.text else lexicon.as_number
-            for column in range(self.width)
-        ]
+    decimal: DecimalMark | None  # None: 1.234 could be either number, so it must stay text
+    separator: str = ","  # a space separates in runs
+    quote: str = '"'
+    declared: bool = False  # whether the file says what its columns are: 007 is 7, no row is blank
+    headings: Collection[Sequence[str]] = ()  # the header's rows, which joined files repeat
 
 
-def gather(rows: Iterable[Row], form: RowFormat) -> Cells:
-    """Row by row. This decides what a file means; `parse_block` is a short cut to the same."""
-    lexicon = Lexicon(form.decimal)
-    as_number, as_text = lexicon.as_number, lexicon.as_text
-    values: list[float] = []
-    lines = []
-    for line, cells in rows:
-        if len(cells) != form.width:
-            cells = _fitted(Row(line, cells), form)
-        if form.text:
-            values += [
-                as_text(cell) if column in form.text else as_number(cell)
-                for column, cell in enumerate(cells)
-            ]
-        else:
-            values += map(as_number, cells)
-        lines.append(line)
-    return lexicon.cells(np.array(values).reshape(-1, form.width), np.array(lines, dtype=np.intp))
+def parse_block(block: Block, form: RowFormat) -> Cells | None:
+    """None unless the block is all full rows. pandas would pad a short row, and skip a blank."""
+    if block.lines * form.width > len(block.encoded) + 1:
+        return None
+    try:
+        cells = _parse(block.encoded, form)
+    except pd.errors.ParserError:  # a long row, or an open quote
+        return None
+    heights = np.ones(len(cells.numbers), np.intp)
+    if len(heights) != block.lines:
+        heights += sum(words.count("\n") for words in cells.text.values())
+    if heights.sum() != block.lines or not _are_full(cells, block, form):
+        return None
+    return replace(cells, lines=block.first_line + heights.cumsum() - heights)
 
 
-def _fitted(row: Row, form: RowFormat) -> list[str]:
-    if len(row.cells) > form.width and not "".join(row.cells[form.width :]).strip():
-        return row.cells[: form.width]
+def parse_rows(rows: Iterable[Row], form: RowFormat) -> Cells:
+    """Rows that have been split one by one: they are checked, and written again for the parser."""
+    text, lines, blank = io.StringIO(), [], []
+    writer = csv.writer(text, delimiter="\t")
+    for row in rows:
+        blank.append(not form.declared and is_blank(row.cells, form.headings))
+        if not blank[-1]:
+            writer.writerow(fitted(row, form.width, form.path))
+            lines.append(row.line)
+    cells = _parse(text.getvalue().encode(), replace(form, separator="\t", quote='"'))
+    return replace(cells, lines=np.array(lines, np.intp), blank=np.array(blank, bool))
+
+
+def is_blank(cells: list[str], headings: Collection[Sequence[str]]) -> bool:
+    """A repeat of the header counts too. Its first cell may have a byte-order mark."""
+    own = cells[len(cells) > 1 :]
+    return not "".join(cells).strip() or any(own == row[len(row) > 1 :] for row in headings)
+
+
+def fitted(row: Row, width: int, path: Path) -> list[str]:
+    if len(row.cells) >= width and not "".join(row.cells[width:]).strip():
+        return row.cells[:width]
     raise InputError(
-        f"{form.path}, line {row.line}: the row that starts {quoted(row.cells[0])} has "
-        f"{counted(len(row.cells), 'cell')}, but the table has {counted(form.width, 'column')}. "
+        f"{path}, line {row.line}: the row that starts {quoted(row.cells[0])} has "
+        f"{counted(len(row.cells), 'cell')}, but the table has {counted(width, 'column')}. "
         "Complete or remove it, and put quotes round any cell that holds the separator."
     )
 
 
-def parse_block(block: Block, form: RowFormat, separator: str, quote: str) -> Cells | None:
-    """The cells of a block with one full row to a line, or None. A space separates in runs."""
-    if block.lines * form.width > len(block.encoded) + 1 or block.encoded.isspace():
-        return None  # no rows, or short ones, which pandas would pad without limit
-    lexicon = Lexicon(form.decimal)
-    large = len(block.encoded) > PANDAS_BYTES or block.first_line > 10 * PANDAS_ROWS
-    try:
-        if large and block.lines > PANDAS_ROWS and not block.holds("\0"):
-            values = _with_pandas(block.encoded, form, lexicon, separator, quote)
-        else:
-            values = _with_numpy(block.text, form, lexicon, separator, quote)
-    except (ValueError, OverflowError):
-        return None
-    lines = np.arange(block.lines) if len(values) == block.lines else _filled_lines(block.text)
-    if values.shape != (len(lines), form.width):
-        return None
-    if not _rows_are_full(values, block, separator, quote):
-        return None
-    return lexicon.cells(values, lines + block.first_line)
+def _parse(encoded: bytes, form: RowFormat) -> Cells:
+    # A first row of our own fixes the width, and keeps pandas from reading `True` as a number.
+    content = form.separator.join("0" * form.width).encode() + b"\n" + encoded
 
-
-def _filled_lines(text: str) -> Ints:
-    return np.flatnonzero([bool(line.strip()) for line in text.split("\n")])
-
-
-def _rows_are_full(values: Floats, block: Block, separator: str, quote: str) -> bool:
-    """Not so if a quote is left open, or a row is short or blank: the parsers pass over these."""
-    text = block.encoded
-    if block.holds(quote) and count_of(quote, text) % 2:
-        return False
-    open_ended = np.isnan(values[:, -1])
-    if not open_ended.any():
-        return True
-    if block.holds(quote):
-        text = re.sub(f"{quote}[^{quote}\\n]*{quote}".encode(), b"", text)
-    return (
-        separator != " "
-        and count_of(separator, text) == values.size - len(values)
-        and not np.isnan(values[open_ended]).all(axis=1).any()
-    )
-
-
-def _with_numpy(text: str, form: RowFormat, lexicon: Lexicon, separator: str, quote: str) -> Floats:
-    if quote in text and f"{separator} {quote}" in text:
-        raise ValueError("NumPy takes a quote after a space for part of the cell")
-    lines = text.split("\n")
-
-    def load(converters: dict[Any, Callable[[str], float]]) -> Floats:
-        delimiter = separator.strip(" ") or None
-        return np.loadtxt(
-            lines,
-            delimiter=delimiter,
-            quotechar=quote,
-            comments=None,
-            converters=converters,
-            ndmin=2,
+    def read(**options: Any) -> pd.DataFrame:
+        frame: pd.DataFrame = pd.read_csv(
+            io.BytesIO(content),
+            header=None,
+            sep=r"\s+" if form.separator == " " else form.separator,
+            quotechar=form.quote,
+            skipinitialspace=True,
+            decimal="," if form.decimal == "comma" else ".",
+            keep_default_na=False,
+            low_memory=False,
+            **_EXACT | options,
         )
+        return frame
 
-    if form.decimal != "comma":
-        try:
-            values = load(dict.fromkeys(form.text, lexicon.as_text))
-            numeric = [column for column in range(form.width) if column not in form.text]
-            if values.shape[1] != form.width or _in_range(
-                values[:, numeric] if form.text else values
-            ):
-                return values
-        except ValueError:
-            pass  # some cell is blank, or more than a plain number
-    return load(dict(enumerate(form.converters(lexicon))))
+    frame = read(dtype=dict.fromkeys(form.text, object) or None, na_values=_COMMON_BLANKS)
+    kinds = np.array([dtype.kind for dtype in frame.dtypes])
+    numeric = np.flatnonzero(np.isin(kinds, list("fiu")))
+    plain = frame if len(numeric) == form.width else frame.iloc[:, numeric]
+    numbers = np.full((form.width, len(frame) - 1), np.nan).T
+    numbers[:, numeric] = plain.to_numpy(np.float64)[1:]
+    sizes = np.fmax(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
+    again = ~np.isin(kinds, list("fiu")) | (sizes > LARGEST)
+    if not form.declared:
+        again |= _may_be_codes(numbers, sizes, content, form.separator)
+    if form.decimal is None and b"." in encoded:
+        again |= kinds == "f"
 
-
-def _with_pandas(
-    text: bytes, form: RowFormat, lexicon: Lexicon, separator: str, quote: str
-) -> Floats:
-    import pandas as pd
-
-    # Columns of numbers and words are expected. `catch_warnings` is not safe among threads.
-    warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name__)
-    # Skipping spaces slows pandas down, and only a quote or a missing cell depends on it.
-    spaced = f"{separator} ".encode() in text[: 1 << 16] or (
-        quote.encode() in text and b" " in text
-    )
-    blank: Any = _COMMON_BLANKS
-    if form.text:
-        blank = {column: [""] if column in form.text else blank for column in range(form.width)}
-    frame = pd.read_csv(
-        io.BytesIO(text),
-        header=None,
-        sep=r"\s+" if separator == " " else separator,
-        quotechar=quote,
-        skipinitialspace=spaced,
-        decimal="," if form.decimal == "comma" else ".",
-        dtype=dict.fromkeys(form.text, object) or None,
-        keep_default_na=False,
-        na_values=blank,
-    )
-    worded = {}
-    for column in [column for column, kind in enumerate(frame.dtypes) if kind.kind not in "fiu"]:
-        codes, words = pd.factorize(frame[column].to_numpy())
-        if column in form.text:
-            cells = lexicon.add(words.tolist())
-        else:
-            cells = np.array([lexicon.as_number(str(word)) for word in words])
-        worded[column] = np.append(cells, np.nan)[codes]
-        frame[column] = 0.0
-    values = frame.to_numpy(dtype=np.float64, copy=frame.shape[1] == 1)
-    if not _in_range(values):
-        values = np.where(np.abs(values) > LARGEST, np.nan, values)
-    for column, cells in worded.items():
-        values[:, column] = cells
-    return values
+    text: dict[int, Words] = {}
+    asked = sorted(form.text)
+    for column, cells in zip(asked, frame.iloc[:, asked].to_numpy(object)[1:].T, strict=True):
+        words = Words.of(cells)
+        if words.codes.min(initial=0) >= 0:  # otherwise a word was taken for a missing number
+            text[column], again[column] = words, False
+    if rest := np.flatnonzero(again).tolist():
+        spelled = read(usecols=rest, dtype=object, na_filter=False).to_numpy()[1:]
+        text |= zip(rest, map(Words.of, spelled.T), strict=True)
+    return Cells(numbers, text, np.empty(0, np.intp), {0: form.path}, form.decimal)
 
 
-def _in_range(values: Floats) -> bool:
-    """Whether no number is so large that it would pass for a word."""
-    highest = np.fmax.reduce(values, axis=None, initial=0)
-    return bool(max(highest, -np.fmin.reduce(values, axis=None, initial=0)) <= LARGEST)
+def _may_be_codes(numbers: Floats, sizes: Floats, content: bytes, separator: str) -> Any:
+    """(columns,) whole numbers that may have zeros in front, or more digits than a float keeps."""
+    letters = np.frombuffer(content, np.uint8)
+    starts = (letters[:-2] < ord("-")) | (letters[:-2] == ord(separator))  # or a space, a quote
+    padded = (starts & (letters[1:-1] == ord("0")) & (letters[2:] - ord("0") < 10)).any()
+    suspects = (sizes >= _LONGEST_WHOLE) | padded
+    suspects[suspects] = ~(numbers[:, suspects] > np.floor(numbers[:, suspects])).any(axis=0)
+    return suspects
+
+
+def _are_full(cells: Cells, block: Block, form: RowFormat) -> bool:
+    """Whether no row is short, blank or a repeat of the header."""
+    last = cells.text.get(form.width - 1)
+    if last and any(row[-1] and row[-1] in last.distinct for row in form.headings):
+        return False
+    rows = np.flatnonzero(_is_empty(last) if last else np.isnan(cells.numbers[:, -1]))
+    if not len(rows):
+        return True
+    separators = count_of(form.separator, block.encoded)
+    if block.holds(form.quote):
+        separators -= sum(int(words.count(form.separator).sum()) for words in cells.text.values())
+    if form.separator == " " or separators != len(cells.numbers) * (form.width - 1):
+        return False
+    empty = np.isnan(cells.numbers[rows]).all(axis=1)
+    for words in cells.text.values():
+        empty &= _is_empty(words)[rows] if empty.any() else False
+    return not empty.any()
+
+
+def _is_empty(words: Words) -> Any:
+    return np.array([not word.strip() for word in words.distinct], bool)[words.codes]

@@ -7,10 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from mlsom_cli.common.arrays import Floats, Ints
+from mlsom_cli.common.arrays import Ints
 from mlsom_cli.common.wording import quoted
-from mlsom_cli.data.readers.cells import Lexicon
+from mlsom_cli.data.readers.cells import Cells, Words
 from mlsom_cli.data.readers.rows import Row, RowFormat
+from mlsom_cli.data.spelling import is_number, read_number
 from mlsom_cli.errors import InputError
 
 BATCH_CELLS = 1 << 21
@@ -47,15 +48,22 @@ def indices(rows: Sequence[Row], allowed: range, path: Path) -> Ints:
     )
 
 
-def scatter(
-    rows: Sequence[Row], values: Floats, form: RowFormat, lexicon: Lexicon, first_index: int = 0
-) -> None:
-    """Write the listed cells into `values` (rows, columns), whose first column has that index."""
-    allowed = range(first_index, first_index + values.shape[1])
-    columns = indices(rows, allowed, form.path) - first_index
-    words = list(chain.from_iterable(row.cells[1::2] for row in rows))
-    cells = np.fromiter(map(lexicon.as_number, words), dtype=np.float64, count=len(words))
-    for at in np.flatnonzero(np.isin(columns, list(form.text))):
-        cells[at] = lexicon.as_text(words[at])
+def listed_cells(
+    rows: Sequence[Row], left_out: Sequence[str], form: RowFormat, first_index: int = 0
+) -> Cells:
+    """`left_out` has, for each column, the cell that a row means by not listing it."""
+    columns = indices(rows, range(first_index, first_index + form.width), form.path) - first_index
     owners = np.repeat(np.arange(len(rows)), [len(row.cells) // 2 for row in rows])
-    values[owners, columns] = cells
+    words = Words.of([*left_out, *chain.from_iterable(row.cells[1::2] for row in rows)])
+    numbers = np.array([read_number(word, "point") for word in words.distinct])
+    unread = np.isnan(numbers) & np.array([word != "" for word in words.distinct])
+    unlisted, listed = words.codes[: form.width], words.codes[form.width :]
+    codes = np.tile(unlisted, (len(rows), 1))
+    codes[owners, columns] = listed
+    text = {}
+    for column in form.text.union(columns[unread[listed]].tolist()):
+        present, own = np.unique(codes[:, column], return_inverse=True)
+        spelled = [words.distinct[at] for at in present]
+        text[column] = Words(spelled, own, frozenset(filter(is_number, spelled)))
+    lines = np.array([row.line for row in rows])
+    return Cells(numbers[codes], text, lines, {0: form.path}, "point")

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from mlsom_cli.common.arrays import Bools, Floats
+import numpy as np
+
+from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.common.folds import make_folds
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,11 @@ class TrainingRows:
     features: Floats  # (rows, features), encoded and scaled
     labels: Bools  # (rows, labels)
     known: Bools  # (rows,)
+    groups: Ints | None = None  # (rows,) whatever is held out, a group is held out whole
+
+    def folds(self, count: int, generator: np.random.Generator) -> list[Ints]:
+        """Of the known rows."""
+        return make_folds(generator.permutation(np.flatnonzero(self.known)), count, self.groups)
 
     def labelled(self) -> tuple[Floats, Bools]:
         """The features and labels of the known rows."""

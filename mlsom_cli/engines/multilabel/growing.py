@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from mlsom_cli.common.arrays import Floats
+from mlsom_cli.common.folds import make_folds
 from mlsom_cli.config.classifier import ClassifierSettings, Measure
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.engines.multilabel.classifier import TrainingRows
 from mlsom_cli.engines.multilabel.measures import merit
-from mlsom_cli.engines.multilabel.thresholds import tuning_rows
 from mlsom_cli.engines.multilabel.trend import fit_trend
-from mlsom_cli.engines.multilabel.voting import VotingMap, fit_voting, leave_one_out
+from mlsom_cli.engines.multilabel.voting import VotingMap, fit_voting, held_out_votes
 from mlsom_cli.engines.som.maps import MAX_WEIGHTS, Map, train_maps
 from mlsom_cli.engines.som.projection import principal_axes
 from mlsom_cli.engines.som.winners import find_winners
@@ -40,7 +40,7 @@ def fit_growing(
     classifier: ClassifierSettings,
     generator: np.random.Generator,
 ) -> VotingMap:
-    """Grow a map from 2×2, and keep the stage whose leave-one-out votes are best."""
+    """Grow a map from 2×2, and keep the stage whose held-out votes are best."""
     width = training.features.shape[1]
     table = np.hstack([training.features, label_guide(training, generator)])
     most = min(
@@ -64,9 +64,12 @@ def label_guide(training: TrainingRows, generator: np.random.Generator) -> Float
     They are scaled by how well the estimate does on held-out rows, so one that is noise fades.
     """
     sample = generator.permutation(np.flatnonzero(training.known))[:SAMPLE_ROWS]
+    held = len(sample) // 4
+    if training.groups is not None:
+        folds = make_folds(sample, 4, training.groups)
+        sample, held = np.concatenate(folds), len(folds[0]) * (len(sample) > 1)
     features, labels = training.features[sample], training.labels[sample].astype(float)
     features, labels = features - features.mean(axis=0), labels - labels.mean(axis=0)
-    held = len(sample) // 4
     slopes = fit_trend(features[held:], labels[held:], features[:held], labels[:held])
     estimates = features @ slopes
     agreement = np.vdot(estimates[:held], labels[:held])
@@ -137,9 +140,6 @@ def _insert_row(lattice: Floats, errors: Floats, after: int) -> tuple[Floats, Fl
 
 
 def _held_out_merit(voting: VotingMap, training: TrainingRows, measure: Measure) -> float:
-    known = np.flatnonzero(training.known)
-    sample = known[tuning_rows(len(known), training.labels.shape[1])]
-    features, labels = training.features[sample], training.labels[sample]
-    winners = find_winners(features, voting.map.weights)
-    scores = leave_one_out(voting.map, voting.tally, voting.neighbors, features, labels, winners)
-    return merit(labels, voting.decision.apply(scores), measure)
+    winners = find_winners(training.labelled()[0], voting.map.weights)
+    labels, scores = held_out_votes(voting.map, training, winners)
+    return merit(labels, voting.decision.apply(scores(voting.neighbors)), measure)

@@ -1,11 +1,13 @@
 """ML-SOM's prediction: the training rows of the winner and of its neighbours vote."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.common.folds import make_folds
 from mlsom_cli.config.classifier import ClassifierSettings
 from mlsom_cli.engines.multilabel.classifier import Prediction, TrainingRows
 from mlsom_cli.engines.multilabel.decisions import Decision, choose_rule, fit_decision
@@ -16,6 +18,8 @@ from mlsom_cli.engines.som.grid import Grid
 from mlsom_cli.engines.som.maps import Map
 from mlsom_cli.engines.som.winners import find_winners
 from mlsom_cli.errors import InputError
+
+GROUP_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,16 @@ class VotingMap:
 
     def winners(self, features: Floats) -> Ints:
         """(rows,): the nearest neuron or, if its pool is empty, the nearest one that has rows."""
-        winners = find_winners(features, self.map.weights)
-        stranded = self.pools().rows[winners] == 0
-        if stranded.any():
-            occupied = np.flatnonzero(self.tally.rows)
-            nearest = find_winners(features[stranded], self.map.weights[occupied])
-            winners[stranded] = occupied[nearest]
-        return winners
+        return _pooled_winners(self.map, self.tally, self.pools(), features)
+
+
+def _pooled_winners(trained: Map, tally: Tally, pools: Tally, features: Floats) -> Ints:
+    winners = find_winners(features, trained.weights)
+    stranded = pools.rows[winners] == 0
+    if stranded.any():
+        occupied = np.flatnonzero(tally.rows)
+        winners[stranded] = occupied[find_winners(features[stranded], trained.weights[occupied])]
+    return winners
 
 
 def count_votes(winners: Ints, labels: Bools, neurons: int) -> Tally:
@@ -92,21 +99,16 @@ def neighbor_choices(grid: Grid, settings: ClassifierSettings) -> tuple[int, ...
 
 
 def fit_voting(trained: Map, training: TrainingRows, settings: ClassifierSettings) -> VotingMap:
-    """Let the labelled rows vote on a trained map. Leave-one-out votes settle what is `auto`."""
+    """Let the labelled rows vote on a trained map. Held-out votes settle what is `auto`."""
     choices = neighbor_choices(trained.grid, settings)
     features, labels = training.labelled()
     winners = find_winners(features, trained.weights)
     tally = count_votes(winners, labels, trained.grid.size)
-    sample = tuning_rows(*labels.shape)
-    truth = labels[sample]
+    truth, held_out = held_out_votes(trained, training, winners)
 
     on_pools = choose_rule(settings, "threshold") == "gfm"
     if on_pools:  # GFM anew for each row left out would be slow, so top-k picks the neighbours
         settings = replace(settings, rule="top-k")
-
-    @cache
-    def held_out(neighbors: int) -> Floats:
-        return leave_one_out(trained, tally, neighbors, features[sample], truth, winners[sample])
 
     @cache
     def decide(neighbors: int) -> Decision:
@@ -122,6 +124,36 @@ def fit_voting(trained: Map, training: TrainingRows, settings: ClassifierSetting
         decision = decide(neighbors)
         predicted = decision.apply(tally.pooled(trained.grid, neighbors).shares())
     return VotingMap(trained, tally, neighbors, decision, predicted)
+
+
+def held_out_votes(
+    trained: Map, training: TrainingRows, winners: Ints
+) -> tuple[Bools, Callable[[int], Floats]]:
+    """Some known rows' labels and, for a number of neighbours, their scores.
+
+    A row does not vote for itself, and neither does its group. `winners` are the known rows'.
+    """
+    features, labels = training.labelled()
+    sample, size = tuning_rows(*labels.shape), trained.grid.size
+    tally = count_votes(winners, labels, size)
+    groups = None if training.groups is None else training.groups[training.known]
+
+    @cache
+    def scores(neighbors: int) -> Floats:
+        if groups is None or np.ptp(groups) == 0:
+            own = features[sample], labels[sample], winners[sample]
+            return leave_one_out(trained, tally, neighbors, *own)
+        found = np.empty((len(sample), labels.shape[1]))
+        for fold in make_folds(np.arange(len(labels)), GROUP_FOLDS, groups):
+            votes, held = count_votes(winners[fold], labels[fold], size), np.isin(sample, fold)
+            rest = Tally(tally.rows - votes.rows, tally.positives - votes.positives)
+            pools = rest.pooled(trained.grid, neighbors)
+            found[held] = pools.shares()[
+                _pooled_winners(trained, rest, pools, features[sample[held]])
+            ]
+        return found
+
+    return labels[sample], scores
 
 
 def leave_one_out(

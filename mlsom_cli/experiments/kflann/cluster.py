@@ -3,20 +3,21 @@
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mlsom_cli.common.arrays import Bools
 from mlsom_cli.config.kflann import KflannSettings
+from mlsom_cli.data.copies import find_class_copies
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.engines.kflann.search.fitting import Fit, fit_subset, refuse_overflow
 from mlsom_cli.engines.kflann.search.problem import MAX_FEATURES, make_scorer
 from mlsom_cli.engines.kflann.search.scoring import Scorer
 from mlsom_cli.engines.kflann.search.screening import screen
 from mlsom_cli.experiments.kflann import frames
+from mlsom_cli.experiments.kflann.facts import ClusterFacts
 from mlsom_cli.experiments.kflann.holdout import split_at_test_file, try_subset
-from mlsom_cli.experiments.kflann.models import MODEL_KIND, pack_model, save_model
+from mlsom_cli.experiments.kflann.models import pack_model
 from mlsom_cli.experiments.kflann.rows import (
     encode,
     find_features,
@@ -24,12 +25,14 @@ from mlsom_cli.experiments.kflann.rows import (
     without_test_file,
 )
 from mlsom_cli.experiments.runner.tasks import Runner
-from mlsom_cli.storage.results import Archive, Result
+from mlsom_cli.storage.archive import write_archive
+from mlsom_cli.storage.formats import CLUSTER_MODEL
+from mlsom_cli.storage.results import Archive, Facts, Result
 
 
 def cluster(
     settings: KflannSettings, whole: Dataset, runner: Runner, save: Path | None = None
-) -> Result:
+) -> Result[ClusterFacts]:
     dataset, network = without_test_file(whole), settings.kflann
     remarks: list[str] = []
     member = find_features(dataset, settings.features) | (not settings.features)
@@ -41,22 +44,27 @@ def cluster(
         scorer = make_scorer(table, dataset.classes, network, settings.search)
         fit = fit_subset(scorer, member)
     refuse_overflow(fit, scorer)
-    if save:
-        save_model(save, whole, scorer, fit)
-    result = describe_clusters("cluster", settings, dataset, scorer, fit)
+    remarks += remarks_on_rows(dataset, table, member)
+    result = describe_clusters(settings, dataset, scorer, fit, remarks)
     summary = frames.summary_frame({"these features": fit}, dataset, scorer)
     if whole.test_rows:
         fold = try_subset(whole, split_at_test_file(whole), encoding, scorer, fit)
         summary = frames.with_held_out(summary, {"these features": fold.chosen})
     subsets = frames.numbered(frames.subsets_frame(fit.scores, dataset, scorer), "rank")
     result.tables.update(summary=summary, subsets=subsets)
-    result.facts["remarks"] = remarks + remarks_on_rows(dataset, table, member)
+    return saved(result, save)
+
+
+def saved(result: Result[Facts], path: Path | None) -> Result[Facts]:
+    """The model that is saved is the one that was scored, so a test file has no part in it."""
+    if path:
+        write_archive(path, CLUSTER_MODEL, result.archives["model"].value)
     return result
 
 
 def describe_clusters(
-    kind: str, settings: KflannSettings, dataset: Dataset, scorer: Scorer, fit: Fit
-) -> Result:
+    settings: KflannSettings, dataset: Dataset, scorer: Scorer, fit: Fit, remarks: list[str]
+) -> Result[ClusterFacts]:
     """What `cluster` and `select` both write of their one network."""
     model = pack_model(dataset, scorer, fit)
     tables = {
@@ -64,20 +72,24 @@ def describe_clusters(
         "clusters": frames.rows_frame(dataset, np.zeros(len(dataset.features), bool), fit.labels),
         "sample": frames.sample_frame(dataset, fit),
     }
-    loss = {"error": "error_rate", "balanced-error": "balanced_error_rate"}[scorer.search.criterion]
-    facts: dict[str, Any] = {
-        "name": dataset.name,
-        "rows": scorer.table.rows,
-        "feature_names": [feature.name for feature in dataset.features],
-        "class_names": list(dataset.class_names),
-        "loss": "unexplained" if dataset.classes is None else loss,  # the column that ranks
-        "wanted_clusters": scorer.clusters,
-        "clusters_chosen": dataset.classes is None and settings.kflann.clusters == "auto",
-        "converged": fit.converged,
-    }
-    if scorer.variance is not None:
-        facts["judged_features"] = len(set(scorer.table.sources[scorer.variance.columns]))
-    return Result(kind, tables, facts, {"model": Archive(MODEL_KIND, model)}, ("nodes", "selected"))
+    loss = "balanced_error_rate" if scorer.is_balanced else "error_rate"
+    judged = () if scorer.variance is None else scorer.table.sources[scorer.variance.columns]
+    chosen = [feature.name for feature in model.encoding.features]
+    facts = ClusterFacts(
+        name=dataset.name,
+        rows=scorer.table.rows,
+        feature_names=[feature.name for feature in dataset.features],
+        class_names=list(dataset.class_names),
+        loss="unexplained" if dataset.classes is None else loss,
+        wanted_clusters=scorer.clusters,
+        clusters_chosen=dataset.classes is None and settings.kflann.clusters == "auto",
+        converged=fit.converged,
+        remarks=remarks,
+        judged_features=len(set(judged)),
+        copies=sorted(find_class_copies(dataset), key=lambda name: name not in chosen),
+    )
+    archives = {"model": Archive(CLUSTER_MODEL, model)}
+    return Result("cluster", tables, facts, archives, verbatim=("nodes", "selected"))
 
 
 def _clusters_within(

@@ -2,37 +2,40 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
-from mlsom_cli.data.dataset import Dataset, Feature
-from mlsom_cli.data.inference.dates import spell_date
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoders import Feature
+from mlsom_cli.data.encoders.dates import Date
+from mlsom_cli.data.encoders.durations import Duration
+from mlsom_cli.data.encoders.numbers import Number
 from mlsom_cli.engines.kflann.search.agreement import adjusted_rand_index, one_to_one_error
 from mlsom_cli.engines.kflann.search.criteria import count_classes
 from mlsom_cli.engines.kflann.search.fitting import Fit
 from mlsom_cli.engines.kflann.search.held_out import HeldOut
 from mlsom_cli.engines.kflann.search.scoring import Scorer, Scores
+from mlsom_cli.experiments.kflann.facts import Subset
+from mlsom_cli.storage.tables import with_columns
 
 SAMPLE_ROWS = 2000
 SAMPLE_FEATURES = 30
 
 
-def numbers(member: Bools) -> str:
-    return " ".join(map(str, np.flatnonzero(member) + 1))
+def subset_of(member: Bools) -> Subset:
+    return tuple((np.flatnonzero(member) + 1).tolist())
 
 
 def subsets_frame(scores: Scores, dataset: Dataset, scorer: Scorer) -> pd.DataFrame:
-    spelled = [str(number + 1) for number in range(len(dataset.features))]
-    names = [feature.name for feature in dataset.features]
-    chosen = np.nonzero(scores.members)[1].tolist()
-    ends = np.cumsum(scores.sizes).tolist()
-    subsets = [chosen[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    names = ["", *(feature.name for feature in dataset.features)]
+    chosen = tuple((np.nonzero(scores.members)[1] + 1).tolist())
+    subsets = [chosen[start:end] for start, end in pairwise([0, *np.cumsum(scores.sizes).tolist()])]
     columns: dict[str, Any] = {
-        "features": [" ".join([spelled[at] for at in subset]) for subset in subsets],
+        "features": subsets,
         "names": [", ".join([names[at] for at in subset]) for subset in subsets],
         "size": scores.sizes,
         "clusters": scores.clusters,
@@ -58,7 +61,7 @@ def summary_frame(fits: Mapping[str, Fit], dataset: Dataset, scorer: Scorer) -> 
     error, balanced, loss = scorer.without_clusters()
     nothing: dict[str, Any] = {
         "subset": "no clusters",
-        "features": "",
+        "features": (),
         "names": "",
         "size": 0,
         "clusters": 1,
@@ -117,7 +120,7 @@ def nodes_frame(fit: Fit, dataset: Dataset, cluster_classes: tuple[str, ...]) ->
         columns |= {
             f"class={name}": each for name, each in zip(dataset.class_names, counts.T, strict=False)
         }
-    return with_columns(columns, _cells(dataset, fit.scores.members[0], fit.nodes))
+    return with_columns(columns, _cells(dataset, fit.scores.members[0], fit.nodes).items())
 
 
 def rows_frame(dataset: Dataset, member: Bools, labels: Ints) -> pd.DataFrame:
@@ -125,7 +128,7 @@ def rows_frame(dataset: Dataset, member: Bools, labels: Ints) -> pd.DataFrame:
     own: dict[str, Any] = dataset.ids | _cells(dataset, member, slice(None))
     if dataset.classes is not None:
         own[dataset.target_name or "class"] = _words(dataset.class_names, dataset.classes)
-    return with_columns(own, {"cluster": labels})
+    return with_columns(own, [("cluster", labels)])
 
 
 def sample_frame(dataset: Dataset, fit: Fit) -> pd.DataFrame:
@@ -136,19 +139,10 @@ def sample_frame(dataset: Dataset, fit: Fit) -> pd.DataFrame:
     if dataset.classes is not None:
         columns["class"] = _words(dataset.class_names, dataset.classes[rows])
     # An axis needs a date as a number.
-    undated = replace(dataset, features=tuple(replace(f, is_date=False) for f in dataset.features))
+    plain = (each if each.categories else Number(each.name) for each in dataset.features)
+    undated = replace(dataset, features=tuple(plain))
     shown = member & (member.cumsum() <= SAMPLE_FEATURES)
-    return with_columns(columns, _cells(undated, shown, rows))
-
-
-def with_columns(first: Mapping[str, Any], added: Mapping[str, Any]) -> pd.DataFrame:
-    """Both sets of columns. An added one whose name is taken gets underscores after it."""
-    columns = dict(first)
-    for name, cells in added.items():
-        while name in columns:
-            name += "_"
-        columns[name] = cells
-    return pd.DataFrame(columns)
+    return with_columns(columns, _cells(undated, shown, rows).items())
 
 
 def _cells(dataset: Dataset, member: Bools, rows: Ints | slice) -> dict[str, Any]:
@@ -162,9 +156,9 @@ def _as_read(feature: Feature, values: Floats) -> Any:
     present = np.where(missing, 0, values)
     if feature.categories:
         return _words(feature.categories, np.where(missing, -1, present).astype(np.intp))
-    if feature.is_date:
+    if isinstance(feature, Date | Duration):
         days, places = np.unique(present, return_inverse=True)
-        return np.where(missing, "", np.array([*map(spell_date, days.tolist())], "O")[places])
+        return np.where(missing, "", np.array([*map(feature.spell, days.tolist())], "O")[places])
     if (np.abs(present) < 2**53).all() and (present == np.rint(present)).all():
         return pd.arrays.IntegerArray(present.astype(np.int64), missing)
     return values

@@ -10,7 +10,7 @@ from mlsom_cli.common.arrays import Bools
 from mlsom_cli.config.dataset import SplitSettings
 from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.encoding import Encoding
+from mlsom_cli.data.encoders.matrix import Encoding
 from mlsom_cli.data.splits import Split, make_splits
 from mlsom_cli.engines.kflann.search.fitting import Fit, fit_subset
 from mlsom_cli.engines.kflann.search.held_out import HeldOut, try_on_new_rows

@@ -1,27 +1,24 @@
 """A saved K-FLANN model: making one, reading one, and giving new rows to its clusters."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from mlsom_cli.common.chunking import blocks
+from mlsom_cli.common.arrays import Bools
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.encoding import Encoding, fit_encoding
-from mlsom_cli.data.new_rows import NewRows
+from mlsom_cli.data.encoders.matrix import Encoding, fit_encoding
+from mlsom_cli.data.new_rows import NewRows, in_blocks
 from mlsom_cli.engines.kflann.network.model import Network
 from mlsom_cli.engines.kflann.search.criteria import count_classes, vote
-from mlsom_cli.engines.kflann.search.fitting import Fit, fit_subset, refuse_overflow
-from mlsom_cli.engines.kflann.search.problem import make_scorer
+from mlsom_cli.engines.kflann.search.fitting import Fit
 from mlsom_cli.engines.kflann.search.scoring import Scorer
-from mlsom_cli.experiments.kflann.frames import with_columns
-from mlsom_cli.experiments.kflann.rows import encode
-from mlsom_cli.storage.archive import damaged, read_archive, write_archive
-
-MODEL_KIND = "a kflann model"
+from mlsom_cli.storage.archive import damaged, read_archive
+from mlsom_cli.storage.formats import CLUSTER_MODEL
+from mlsom_cli.storage.tables import with_columns
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> ClusterModel:
     names: tuple[str, ...] = ()
     if dataset.classes is not None:
         counts = count_classes(fit.labels[None], dataset.classes)[0]
-        votes = vote(counts, balanced=scorer.search.criterion == "balanced-error")
+        votes = vote(counts, balanced=scorer.is_balanced)
         names = tuple(
             dataset.class_names[chosen] if row.any() else ""
             for chosen, row in zip(votes, counts, strict=True)
@@ -50,19 +47,8 @@ def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> ClusterModel:
     return ClusterModel(dataset.columns, targets, tuple(dataset.ids), encoding, fit.network, names)
 
 
-def save_model(path: Path, dataset: Dataset, scorer: Scorer, fit: Fit) -> None:
-    """A saved model has seen all rows, so with a test file the subset is clustered again."""
-    if dataset.test_rows:
-        network = replace(scorer.network, clusters=scorer.clusters)
-        _, table = encode(dataset, network.outliers)
-        scorer = make_scorer(table, dataset.classes, network, scorer.search)
-        fit = fit_subset(scorer, fit.scores.members[0])
-        refuse_overflow(fit, scorer)
-    write_archive(path, MODEL_KIND, pack_model(dataset, scorer, fit))
-
-
 def load_model(path: Path) -> ClusterModel:
-    model: ClusterModel = read_archive(path, MODEL_KIND, ClusterModel)
+    model: ClusterModel = read_archive(path, CLUSTER_MODEL, ClusterModel)
     try:
         # One trial row shows whether the arrays fit together.
         blank = np.full((1, len(model.encoding.features)), np.nan)
@@ -73,24 +59,25 @@ def load_model(path: Path) -> ClusterModel:
     except (ArithmeticError, LookupError, MemoryError, TypeError, ValueError):
         fits = False
     if not fits:
-        raise damaged(path, MODEL_KIND)
+        raise damaged(path, CLUSTER_MODEL)
     return model
 
 
 def assign(
     model: ClusterModel, chunks: Iterator[NewRows], note: Callable[[str], None]
-) -> Iterator[pd.DataFrame]:
-    """The ids, each row's cluster, whether it matched that cluster's node, and the class."""
+) -> Iterator[tuple[pd.DataFrame, Bools]]:
+    """The ids, each row's cluster, whether it matched that cluster's node, and the class.
+
+    They come with the file's blank rows.
+    """
     unmatched = 0
-    for chunk in chunks:
-        for remark in chunk.notes:
-            note(remark)
-        for block in blocks(len(chunk.values), len(model.encoding.sources)):
-            labels, matched = model.network.assign(model.encoding.apply(chunk.values[block]))
-            unmatched += int(np.count_nonzero(~matched))
-            added = {"cluster": labels, "matched": matched.astype(np.int8)}
-            if model.cluster_classes:
-                added["class"] = np.array(model.cluster_classes, object)[labels]
-            yield with_columns({name: cells[block] for name, cells in chunk.ids.items()}, added)
+    for part in in_blocks(chunks, len(model.encoding.sources), note):
+        values = model.encoding.apply(part.values)
+        labels, matched = model.network.assign(values, missing=np.isnan(part.values))
+        unmatched += int(np.count_nonzero(~matched))
+        added = {"cluster": labels, "matched": matched.astype(np.int8)}
+        if model.cluster_classes:
+            added["class"] = np.array(model.cluster_classes, object)[labels]
+        yield with_columns(part.ids, added.items()), part.blank
     if unmatched:
         note(f"Rows that matched no node ({unmatched:,}) went to the nearest, with matched = 0.")

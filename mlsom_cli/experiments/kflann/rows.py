@@ -9,7 +9,7 @@ import numpy as np
 from mlsom_cli.common.arrays import Bools, Ints
 from mlsom_cli.config.kflann import Column, Outliers
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.encoding import Encoding, fit_encoding
+from mlsom_cli.data.encoders.matrix import Encoding, fit_encoding
 from mlsom_cli.engines.kflann.network.table import ScaledTable, make_table
 from mlsom_cli.errors import InputError, did_you_mean
 

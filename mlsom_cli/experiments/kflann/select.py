@@ -27,9 +27,9 @@ from mlsom_cli.engines.kflann.search.problem import (
 from mlsom_cli.engines.kflann.search.scoring import LAST
 from mlsom_cli.engines.kflann.search.selection import Selection
 from mlsom_cli.experiments.kflann import frames
-from mlsom_cli.experiments.kflann.cluster import describe_clusters
+from mlsom_cli.experiments.kflann.cluster import describe_clusters, saved
+from mlsom_cli.experiments.kflann.facts import ClusterFacts, Lowest, SelectFacts
 from mlsom_cli.experiments.kflann.holdout import Fold, hold_out, plan_splits, try_subset
-from mlsom_cli.experiments.kflann.models import save_model
 from mlsom_cli.experiments.kflann.rows import (
     encode,
     find_features,
@@ -56,7 +56,7 @@ class _Findings:
 
 def select(
     settings: KflannSettings, whole: Dataset, runner: Runner, save: Path | None = None
-) -> Result:
+) -> Result[SelectFacts]:
     dataset = without_test_file(whole)
     kept = find_features(dataset, settings.search.keep)
     with runner.progress("Preparing the features", 0):
@@ -83,15 +83,14 @@ def select(
         if selection is None:
             raise
         raise Interrupted(_result(findings(selection, splits, []))) from None
-    if save:
-        save_model(save, whole, problem.scorer, fit)
-    return _result(findings(selection, splits, folds))
+    return saved(_result(findings(selection, splits, folds)), save)
 
 
-def _result(found: _Findings) -> Result:
+def _result(found: _Findings) -> Result[SelectFacts]:
     dataset, scorer, selection = found.dataset, found.problem.scorer, found.selection
     fit, best = selection.recommended.fit, selection.leaderboard.best
-    result = describe_clusters("select", found.settings, dataset, scorer, fit)
+    remarks = remarks_on_rows(dataset, scorer.table, found.problem.limits.features)
+    result = describe_clusters(found.settings, dataset, scorer, fit, remarks)
     fits = {
         "recommended": fit,
         "best": fit_subset(scorer, best.members[0]),
@@ -110,9 +109,9 @@ def _result(found: _Findings) -> Result:
         path = frames.subsets_frame(selection.path, dataset, scorer)
         result.tables["path"] = frames.numbered(path, "step")
     if found.folds:
-        _add_holdout(result, found)
-    result.facts.update(_facts(found), frequency_among=among)
-    return result
+        _add_holdout(result.tables, found)
+    facts = _facts(found, result.facts, among)
+    return Result("select", result.tables, facts, result.archives, result.verbatim)
 
 
 def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
@@ -134,9 +133,9 @@ def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
     return frames.numbered(pd.DataFrame(columns), "feature"), shares.among
 
 
-def _add_holdout(result: Result, found: _Findings) -> None:
+def _add_holdout(tables: dict[str, pd.DataFrame], found: _Findings) -> None:
     rows = [
-        {"features": frames.numbers(fold.member), "train_error_rate": 100 * fold.train_error}
+        {"features": frames.subset_of(fold.member), "train_error_rate": 100 * fold.train_error}
         | {"error_rate": np.nan, "all_features_error_rate": np.nan}  # these two come first
         | frames.held_out_rates(fold.chosen)
         | frames.held_out_rates(fold.everything, "all_features_")
@@ -145,39 +144,41 @@ def _add_holdout(result: Result, found: _Findings) -> None:
     ]
     chosen = pool([fold.chosen for fold in found.folds])
     pooled = {"recommended": chosen, "all features": pool([f.everything for f in found.folds])}
-    result.tables["holdout"] = frames.numbered(pd.DataFrame(rows), "fold")
-    result.tables["summary"] = frames.with_held_out(result.tables["summary"], pooled)
-    if found.dataset.classes is not None:
-        twinned = np.concatenate(find_twins(found.whole, found.splits))
-        wrong = (chosen.majority != chosen.classes)[~twinned]
-        result.facts["twins"] = int(twinned.sum())
-        result.facts["error_without_twins"] = 100 * float(wrong.mean()) if len(wrong) else None
+    tables["holdout"] = frames.numbered(pd.DataFrame(rows), "fold")
+    tables["summary"] = frames.with_held_out(tables["summary"], pooled)
 
 
-def _facts(found: _Findings) -> dict[str, Any]:
+def _facts(found: _Findings, clusters: ClusterFacts, frequency_among: int) -> SelectFacts:
     problem, selection, scorer = found.problem, found.selection, found.problem.scorer
     best, is_real = selection.leaderboard.best, selection.recommended.beats_luck
+    twinned = wrong = np.zeros(0, bool)
     if found.folds and scorer.classes is not None:
+        held_out = pool([fold.chosen for fold in found.folds])
         # Folds share their training rows, so a lucky feature is lucky in all of them.
         has_support = is_real or bool(problem.relevant.any())
-        is_real = has_support and pool([fold.chosen for fold in found.folds]).beats_chance(is_real)
-    lowest = best.take([int(np.where(best.cost < LAST, best.loss, np.inf).argmin())])
-    return {
-        "mode": found.plan.mode,
-        "mode_chosen": scorer.search.mode == "auto",
-        "scored": selection.leaderboard.count,
-        "bounded": problem.limits.smallest > 1 or scorer.search.max_features is not None,
-        "features_given": bool(found.settings.features),
-        "searched_features": int(found.plan.limits.features.sum()),
-        "passed_screen": int(problem.relevant.sum()) if scorer.search.screen else None,
-        "exact_clusters": scorer.search.exact_clusters,
-        "lowest_loss": frames.subsets_frame(lowest, found.dataset, scorer)
-        .dropna(axis=1)
-        .to_dict("records")[0],
-        "overflowed": selection.leaderboard.overflowed,
-        "node_limit": node_limit(scorer.clusters, scorer.network),
-        "margin": 100 * selection.recommended.margin,
-        "test_file_rows": found.whole.test_rows,
-        "found": is_real,
-        "remarks": remarks_on_rows(found.dataset, scorer.table, problem.limits.features),
-    }
+        is_real = has_support and held_out.beats_chance(is_real)
+        twinned = np.concatenate(find_twins(found.whole, found.splits))
+        wrong = (held_out.predicted != held_out.classes)[~twinned]
+    at = int(np.where(best.cost < LAST, best.loss, np.inf).argmin())
+    return SelectFacts(
+        **vars(clusters),
+        mode=found.plan.mode,
+        mode_chosen=scorer.search.mode == "auto",
+        scored=selection.leaderboard.count,
+        bounded=problem.limits.smallest > 1 or scorer.search.max_features is not None,
+        features_given=bool(found.settings.features),
+        searched_features=int(found.plan.limits.features.sum()),
+        passed_screen=int(problem.relevant.sum()) if scorer.search.screen else None,
+        exact_clusters=scorer.search.exact_clusters,
+        lowest=Lowest(
+            frames.subset_of(best.members[at]), int(best.clusters[at]), 100 * best.loss[at]
+        ),
+        overflowed=selection.leaderboard.overflowed,
+        node_limit=node_limit(scorer.clusters, scorer.network),
+        margin=100 * selection.recommended.margin,
+        test_file_rows=found.whole.test_rows,
+        found=is_real,
+        frequency_among=frequency_among,
+        twins=int(twinned.sum()),
+        error_without_twins=100 * float(wrong.mean()) if len(wrong) else None,
+    )

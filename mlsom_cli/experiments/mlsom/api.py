@@ -9,6 +9,7 @@ from mlsom_cli.config.mlsom import CompareSettings
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.mlsom import compare as comparison
+from mlsom_cli.experiments.mlsom.facts import StudyFacts
 from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.experiments.runner.workers import Workers
 from mlsom_cli.methods.table import METHODS, estimator_method
@@ -22,7 +23,7 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Result:
+) -> Result[StudyFacts]:
     """Run methods on identical splits, as `mlsom compare` does, and write nothing.
 
     Args:

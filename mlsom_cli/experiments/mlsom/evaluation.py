@@ -5,14 +5,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mlsom_cli.data.catalogue.entries import CATALOGUE
+from mlsom_cli.data.copies import find_label_copies
 from mlsom_cli.data.duplicates import find_twins
+from mlsom_cli.data.splits import split_off_latest
+from mlsom_cli.engines.multilabel.expected_f1 import best_label_set
+from mlsom_cli.engines.multilabel.measures import row_f1
+from mlsom_cli.experiments.mlsom.facts import DataFacts, Timing
 from mlsom_cli.experiments.mlsom.trials import Outcome, Trial, labels_of, plan, run_group, shape_of
 from mlsom_cli.experiments.runner.recording import Interrupted
 from mlsom_cli.experiments.runner.tasks import Failure, Runner
 from mlsom_cli.storage.results import Result
-from mlsom_cli.storage.tables import Row, RowTables
 
 
 @dataclass
@@ -53,16 +58,34 @@ def evaluate(
                     evaluations[at].outcomes[run] = result[place]
     except KeyboardInterrupt:
         if begun := [each for each in evaluations if each.outcomes]:
-            facts = {"runs": [len(each.outcomes) for each in begun]}
-            tables = RowTables(summary=summary_table(begun))
-            raise Interrupted(Result("partial", tables, facts)) from None
+            summary = summary_table(begun).assign(runs=[len(each.outcomes) for each in begun])
+            raise Interrupted(Result("partial", {"summary": summary}, None)) from None
         raise
     return evaluations
 
 
-def runs_table(evaluations: Sequence[Evaluation]) -> list[Row]:
+def evaluate_with_latest(
+    label: str, trials: Sequence[Trial], runner: Runner, *, go_on: bool = False
+) -> tuple[list[Evaluation], pd.DataFrame]:
+    """Also the summary. If a file runs by date, that has the F1 on its latest rows too."""
+    latest = {id(t.splits): t for t in trials}
+    splits = {key: split_off_latest(t.dataset, t.setup.split) for key, t in latest.items()}
+    dated = [at for at, trial in enumerate(trials) if splits[id(trial.splits)]]
+    more = [
+        replace(trials[at], splits=splits[id(trials[at].splits)], ranking=False, keep_first=False)
+        for at in dated
+    ]
+    evaluations = evaluate(label, [*trials, *more], runner, go_on=go_on)
+    evaluations, later = evaluations[: len(trials)], evaluations[len(trials) :]
+    summary = summary_table(evaluations)
+    if later:
+        summary["f1_on_latest_rows"] = summary_table(later)["f1"].set_axis(dated)
+    return evaluations, summary
+
+
+def runs_table(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
     measures = _measure_names(evaluations)
-    return [
+    return pd.DataFrame(
         {
             **each.names,
             "run": run + 1,
@@ -74,10 +97,10 @@ def runs_table(evaluations: Sequence[Evaluation]) -> list[Row]:
         }
         for each in evaluations
         for run, outcome in each.outcomes.items()
-    ]
+    )
 
 
-def summary_table(evaluations: Sequence[Evaluation]) -> list[Row]:
+def summary_table(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
     """The mean of each measure over the runs, and its standard deviation."""
     measures = _measure_names(evaluations)
     rows = []
@@ -89,11 +112,14 @@ def summary_table(evaluations: Sequence[Evaluation]) -> list[Row]:
         means = {m: values.mean() if len(values) else np.nan for m, values in named}
         spreads = {f"{m}_sd": _spread(values) for m, values in named}
         rows.append({**each.names, **means, **spreads, **each.trial.columns})
-    return rows
+    return pd.DataFrame(rows)
 
 
-def labels_table(evaluations: Sequence[Evaluation]) -> list[Row]:
-    """Each label's measures over the test rows of all runs together. 0 / 0 is left empty."""
+def labels_table(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
+    """Each label's measures over the test rows of all runs together. 0 / 0 is left empty.
+
+    `rows` counts the label in the whole data set, and `test_rows` in those test rows.
+    """
     rows = []
     for each in evaluations:
         dataset = each.trial.dataset
@@ -101,42 +127,64 @@ def labels_table(evaluations: Sequence[Evaluation]) -> list[Row]:
         true, given, hits = sum((one.label_counts for one in each.outcomes.values()), counts)
         with np.errstate(invalid="ignore"):
             rates = {"precision": hits / given, "recall": hits / true}
-            rates["f1"] = 2 * hits / (true + given)
+            rates["f1"] = np.where(true > 0, 2 * hits / (true + given), np.nan)
         columns = {"rows": labels_of(dataset)[dataset.known].sum(axis=0), **rates}
+        columns["test_rows"] = true.astype(int)
         rows += [
             {**each.names, "label": label, **{key: cells[at] for key, cells in columns.items()}}
             for at, label in enumerate(dataset.label_names)
         ]
-    return rows
+    return pd.DataFrame(rows)
 
 
-def describe_data(trial: Trial) -> dict[str, Any]:
-    """The facts about a data set and its splits that a summary states."""
+def describe_data(trial: Trial) -> DataFacts:
+    """Of a trial that has been evaluated."""
     dataset, split = trial.dataset, trial.setup.split
     tested = [len(each.test) for each in trial.splits]
-    return {
-        "name": dataset.name,
-        "from_catalogue": trial.setup.dataset.path in CATALOGUE,
-        "rows": len(dataset.known),
-        "features": len(dataset.features),
-        "labels": len(dataset.label_names),
-        "runs": split.runs,
-        "folds": split.folds,
-        "test_size": split.test_size,
-        "test_rows": [min(tested), max(tested)],
-        "stratified": split.stratify,
-        "grouped": dataset.groups is not None,
-        "test_file_rows": dataset.test_rows,
-    }
+    return DataFacts(
+        name=dataset.name,
+        from_catalogue=trial.setup.dataset.path in CATALOGUE,
+        rows=len(dataset.known),
+        features=len(dataset.features),
+        labels=len(dataset.label_names),
+        runs=split.runs,
+        folds=split.folds,
+        test_size=split.test_size,
+        test_rows=(min(tested), max(tested)),
+        stratified=split.stratify,
+        grouped=dataset.groups is not None,
+        test_file_rows=dataset.test_rows,
+        group=dataset.group_name,
+        dates=dataset.days_name,
+        by_time=split.by == "time",
+        copies=find_label_copies(dataset),
+        constant_f1_without_twins=_constant_f1_without_twins(trial),
+    )
 
 
-def describe_times(evaluations: Sequence[Evaluation]) -> list[dict[str, Any]]:
-    """Seconds for one fit and its predictions. They vary, so no CSV holds them."""
+def describe_times(evaluations: Sequence[Evaluation]) -> list[Timing]:
     return [
-        {**each.names, "seconds": float(np.mean([one.seconds for one in each.outcomes.values()]))}
+        Timing(
+            **each.names, seconds=float(np.mean([one.seconds for one in each.outcomes.values()]))
+        )
         for each in evaluations
         if each.outcomes
     ]
+
+
+def _constant_f1_without_twins(trial: Trial) -> float | None:
+    """What a method must beat on those rows, though that guess may not be among the trials."""
+    if not any(twins.any() for twins in trial.twins):
+        return None
+    labels, known, scores = labels_of(trial.dataset), trial.dataset.known, []
+    for split, twins in zip(trial.splits, trial.twins, strict=True):
+        if not twins.all():
+            truth, guess = (
+                labels[split.test[~twins]],
+                best_label_set(labels[split.train[known[split.train]]]),
+            )
+            scores.append(row_f1(truth, np.broadcast_to(guess, truth.shape)).mean())
+    return float(np.mean(scores)) if scores else None
 
 
 def _spread(values: np.ndarray[Any, Any]) -> float:

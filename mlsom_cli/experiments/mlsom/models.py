@@ -7,29 +7,28 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from mlsom_cli.common.arrays import Floats
-from mlsom_cli.common.chunking import blocks
+from mlsom_cli.common.arrays import Bools, Floats
 from mlsom_cli.common.wording import counted, listed
 from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
 from mlsom_cli.config.mlsom import BaselineSettings, Setup
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.encoding import Encoding
-from mlsom_cli.data.new_rows import NewRows
+from mlsom_cli.data.encoders.matrix import Encoding
+from mlsom_cli.data.new_rows import NewRows, in_blocks
 from mlsom_cli.engines.multilabel.classifier import Classifier, TrainingRows
 from mlsom_cli.engines.multilabel.decisions import Decision
-from mlsom_cli.engines.multilabel.ensemble.model import Ensemble
 from mlsom_cli.engines.som.novelty import NoveltyScale, fit_novelty_scale
 from mlsom_cli.errors import InputError
-from mlsom_cli.experiments.mlsom.map_view import profile_member
 from mlsom_cli.methods.fitting import Fitted
+from mlsom_cli.methods.maps import MapView
 from mlsom_cli.methods.table import METHODS, Fitting, Method
 from mlsom_cli.storage.archive import damaged, read_archive
+from mlsom_cli.storage.formats import LABEL_MODEL
 from mlsom_cli.storage.records import from_record
 from mlsom_cli.storage.results import Result
-from mlsom_cli.storage.tables import Columns
+from mlsom_cli.storage.tables import with_columns
 
-MODEL_KIND = "an mlsom model"
 FAR_OUTSIDE = 3  # ranges of the training rows, beyond either end
 
 
@@ -42,8 +41,15 @@ class LabelModel:
     encoding: Encoding
     classifier: Any  # the method's `stored_as`, or a Refit; as a record when read from a file
     override: Decision | None
-    survey: NoveltyScale
-    profile: Floats | None  # of an ensemble: see `profile_member`
+    novelty: NoveltyScale
+    profile: Floats | None  # what the method's `maps` need to be shown
+
+    @property
+    def fitted(self) -> Fitted:
+        return Fitted(self.classifier, self.override)
+
+    def view_map(self) -> MapView | None:
+        return METHODS[self.method].maps.view(self.classifier, self.profile)
 
 
 @dataclass(frozen=True)
@@ -63,9 +69,9 @@ def pack_model(
         classifier = Refit(fitting.training, fitting.setup.baselines, fitting.setup.split.seed)
     names = dataset.label_names, tuple(dataset.ids), dataset.columns
     features = fitting.training.features
-    profile = profile_member(classifier, features) if isinstance(classifier, Ensemble) else None
-    survey = fit_novelty_scale(features)
-    return LabelModel(method.name, *names, encoding, classifier, fitted.override, survey, profile)
+    profile = method.maps.profile(classifier, features)
+    novelty = fit_novelty_scale(features)
+    return LabelModel(method.name, *names, encoding, classifier, fitted.override, novelty, profile)
 
 
 def unpack_model(model: LabelModel) -> LabelModel:
@@ -83,7 +89,7 @@ def unpack_model(model: LabelModel) -> LabelModel:
     return replace(model, classifier=classifier)
 
 
-def first_model(result: Result) -> LabelModel | None:
+def first_model(result: Result[Any]) -> LabelModel | None:
     """The first run's model, if `train` kept one. The result may be fresh, or read from disk."""
     if "model" not in result.archives:
         return None
@@ -94,49 +100,40 @@ def first_model(result: Result) -> LabelModel | None:
 
 
 def load_model(path: Path) -> LabelModel:
-    stored = read_archive(path, MODEL_KIND, LabelModel)
+    stored = read_archive(path, LABEL_MODEL, LabelModel)
     try:
         model = unpack_model(stored)
         # One trial row shows whether the arrays fit together.
         blank = model.encoding.apply(np.full((1, len(model.encoding.features)), np.nan))
-        trial = Fitted(model.classifier, model.override).classify(blank)
-        model.survey.distance(blank[0])
+        trial = model.fitted.classify(blank)
+        model.novelty.distance(blank[0])
     except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError):
-        raise damaged(path, MODEL_KIND) from None
+        raise damaged(path, LABEL_MODEL) from None
     if trial.labels.shape != (1, len(model.label_names)):
-        raise damaged(path, MODEL_KIND)
+        raise damaged(path, LABEL_MODEL)
     return model
 
 
 def predict(
     model: LabelModel, chunks: Iterator[NewRows], scores: bool, note: Callable[[str], None]
-) -> Iterator[Columns]:
-    """The ids, a 0/1 column for each label and, on request, its score."""
-    fitted = Fitted(model.classifier, model.override)
+) -> Iterator[tuple[pd.DataFrame, Bools]]:
+    """The ids, a 0/1 column for each label and, on request, its score; and the blank rows."""
+    if scores and not METHODS[model.method].gives_scores:
+        raise InputError(f"{model.method} gives no scores. Leave out --scores.")
     width = len(model.encoding.sources) + len(model.label_names)
     names = [*model.label_names, *(f"{name}_score" for name in model.label_names if scores)]
-    slack = FAR_OUTSIDE * (model.survey.highest - model.survey.lowest)
+    slack = FAR_OUTSIDE * (model.novelty.highest - model.novelty.lowest)
     slack[slack == 0] = np.inf  # a constant column has no say
-    lowest, highest = model.survey.lowest - slack, model.survey.highest + slack
+    lowest, highest = model.novelty.lowest - slack, model.novelty.highest + slack
     outside = np.zeros(len(slack), dtype=int)
-    for chunk in chunks:
-        for remark in chunk.notes:
-            note(remark)
-        for block in blocks(len(chunk.values), width):
-            features = model.encoding.apply(chunk.values[block])
-            outside += ((features < lowest) | (features > highest)).sum(axis=0)
-            prediction = fitted.classify(features)
-            cells: list[Any] = [*prediction.labels.T.astype(np.int8)]
-            if scores:
-                if prediction.scores is None:
-                    raise InputError(f"{model.method} gives no scores. Leave out --scores.")
-                cells += [*prediction.scores.T.astype(float).round(6)]
-            columns = {name: ids[block] for name, ids in chunk.ids.items()}
-            for name, column in zip(names, cells, strict=True):
-                while name in columns:  # as when there are labels called x and x_score
-                    name += "_"
-                columns[name] = column
-            yield columns
+    for part in in_blocks(chunks, width, note):
+        features = model.encoding.apply(part.values)
+        outside += ((features < lowest) | (features > highest)).sum(axis=0)
+        prediction = model.fitted.classify(features)
+        cells: list[Any] = [*prediction.labels.T.astype(np.int8)]
+        if scores and prediction.scores is not None:
+            cells += [*prediction.scores.T.astype(float).round(6)]
+        yield with_columns(part.ids, zip(names, cells, strict=True)), part.blank
     if outside.any():
         columns_outside = [*compress(model.encoding.names, outside)]
         note(

@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mlsom_cli.common.seeds import generator
 from mlsom_cli.config.dataset import SplitSettings
@@ -20,12 +21,12 @@ from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.mlsom import evaluation
 from mlsom_cli.experiments.mlsom.compare import distinctly_named
 from mlsom_cli.experiments.mlsom.evaluation import Evaluation
+from mlsom_cli.experiments.mlsom.facts import SweepFacts
 from mlsom_cli.experiments.mlsom.trials import Trial
 from mlsom_cli.experiments.mlsom.unused_settings import reads
 from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.methods.table import METHODS
 from mlsom_cli.storage.results import Result
-from mlsom_cli.storage.tables import Row, RowTables
 
 MAX_POINTS = 10_000
 BASE = "base"  # the point that is the config as it stands
@@ -38,7 +39,9 @@ class Point:
     settings: TrainSettings
 
 
-def sweep(settings: SweepSettings, datasets: Sequence[Dataset], runner: Runner) -> Result:
+def sweep(
+    settings: SweepSettings, datasets: Sequence[Dataset], runner: Runner
+) -> Result[SweepFacts]:
     values = _values(settings.sweep)
     outer: list[Trial] = []
     skipped: dict[str, None] = {}
@@ -49,17 +52,17 @@ def sweep(settings: SweepSettings, datasets: Sequence[Dataset], runner: Runner) 
     # Points that split the rows differently have no common training rows to choose on.
     choose = settings.sweep.recommend and not any(key.startswith("split.") for key in values)
     tested = evaluation.evaluate("Sweeping", outer, runner)
-    tables = RowTables(summary=evaluation.summary_table(tested), runs=evaluation.runs_table(tested))
+    tables = {"summary": evaluation.summary_table(tested), "runs": evaluation.runs_table(tested)}
     if choose:
         inner = evaluation.evaluate("Choosing on inner splits", _inner_trials(outer), runner)
         tables["recommended"] = _recommend(tested, inner)
-    bases = [trial for trial in outer if trial.columns["varied"] == BASE]
-    facts = {
-        "datasets": [evaluation.describe_data(trial) for trial in bases],
-        "mode": settings.sweep.mode,
-        "keys": [key for key in values if any(f"{key}=" in t.columns["setting"] for t in outer)],
-        "skipped": list(skipped) if settings.sweep.values else [],
-    }
+    bases = [each.trial for each in tested if each.trial.columns["varied"] == BASE]
+    facts = SweepFacts(
+        [evaluation.describe_data(trial) for trial in bases],
+        settings.sweep.mode,
+        [key for key in values if any(f"{key}=" in trial.columns["setting"] for trial in outer)],
+        list(skipped) if settings.sweep.values else [],
+    )
     return Result("sweep", tables, facts)
 
 
@@ -169,7 +172,7 @@ def _inner_splits(trial: Trial) -> Iterator[Split]:
         yield Split(np.intersect1d(inner.train, outer.train), inner.test)
 
 
-def _recommend(tested: Sequence[Evaluation], inner: Sequence[Evaluation]) -> list[Row]:
+def _recommend(tested: Sequence[Evaluation], inner: Sequence[Evaluation]) -> pd.DataFrame:
     """For each data set, the best point on the inner splits, and what choosing so is worth.
 
     One run's inner rows are another's test rows, so the worth is measured with each run choosing
@@ -195,4 +198,4 @@ def _recommend(tested: Sequence[Evaluation], inner: Sequence[Evaluation]) -> lis
                 "test_score_of_base": outside[0].mean(),
             }
         )
-    return rows
+    return pd.DataFrame(rows)

@@ -8,59 +8,58 @@ from mlsom_cli.config.mlsom import TrainSettings
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.splits import make_splits
 from mlsom_cli.experiments.mlsom import evaluation
-from mlsom_cli.experiments.mlsom.models import MODEL_KIND, LabelModel, pack_model
+from mlsom_cli.experiments.mlsom.facts import StudyFacts
+from mlsom_cli.experiments.mlsom.models import LabelModel, pack_model
 from mlsom_cli.experiments.mlsom.trials import Trial, encode_training, shape_of
-from mlsom_cli.experiments.mlsom.unused_settings import unread_keys
+from mlsom_cli.experiments.mlsom.unused_settings import unused_keys
 from mlsom_cli.experiments.runner.tasks import Cost, Runner
 from mlsom_cli.methods.fitting import fit_method
-from mlsom_cli.methods.table import METHODS, Fitting
+from mlsom_cli.methods.table import CONSTANT, METHODS, Fitting
 from mlsom_cli.storage.archive import write_archive
+from mlsom_cli.storage.formats import LABEL_MODEL, TEST_SCORES
 from mlsom_cli.storage.results import Archive, Result
-from mlsom_cli.storage.tables import RowTables
-
-SCORES_KIND = "a run's test scores"
 
 
 def train(
     settings: TrainSettings, dataset: Dataset, runner: Runner, save: Path | None = None
-) -> Result:
+) -> Result[StudyFacts]:
     splits = make_splits(dataset, settings.split)
     method = METHODS[settings.method]
     trials = [Trial(dataset, splits, method, settings, keep_first=True)]
-    if settings.method != "constant":
+    if method is not CONSTANT:
         trials.append(_baseline(trials[0]))
-    evaluations = evaluation.evaluate(f"Training {method.name}", trials, runner)
+    evaluations, summary = evaluation.evaluate_with_latest(
+        f"Training {method.name}", trials, runner
+    )
     if save:
         cost = Cost([method.seconds(shape_of(dataset, len(dataset.known)), settings)])
         (model,) = runner.run("Fitting on all rows", _fit_all, (settings, dataset), [0], cost)
-        write_archive(save, MODEL_KIND, model)
+        write_archive(save, LABEL_MODEL, model)
 
     first = evaluations[0].outcomes[0].first
     assert first, "the trial keeps its first run"
     scores = {"rows": first.rows, "truth": first.truth, "scores": first.scores}
-    archives = {"scores": Archive(SCORES_KIND, scores)}
+    archives = {"scores": Archive(TEST_SCORES, scores)}
     if method.stored_as:
-        archives["model"] = Archive(MODEL_KIND, first.model)
-    tables = RowTables(
-        summary=evaluation.summary_table(evaluations),
-        runs=evaluation.runs_table(evaluations),
-        labels=evaluation.labels_table(evaluations[:1]),
-    )
-    facts = {
-        "datasets": [evaluation.describe_data(trials[0])],
-        "times": evaluation.describe_times(evaluations),
+        archives["model"] = Archive(LABEL_MODEL, first.model)
+    tables = {
+        "summary": summary,
+        "runs": evaluation.runs_table(evaluations),
+        "labels": evaluation.labels_table(evaluations[:1]),
     }
+    data = evaluation.describe_data(evaluations[0].trial)
+    facts = StudyFacts([data], evaluation.describe_times(evaluations))
     return Result("train", tables, facts, archives)
 
 
 def remarks(settings: TrainSettings, save: Path | None) -> list[str]:
     """What the user may not expect of these settings."""
     method, found = METHODS[settings.method], []
-    if unread := unread_keys(settings):
-        found.append(f"With these settings, {method.name} does not read {', '.join(unread)}.")
-    if "classifier.threshold" in unread and settings.method != "svm-lp":
+    if unused := unused_keys(settings):
+        found.append(f"With these settings, {method.name} does not read {', '.join(unused)}.")
+    if "classifier.threshold" in unused and method.gives_scores:
         found.append("To have the threshold pick the labels, add --set classifier.rule=threshold.")
-    if save and (method.stored_as is None or settings.method == "mlknn"):
+    if save and method.holds_rows:
         found.append(
             f"A saved {method.name} model holds the training rows. Share it as you would them."
         )
@@ -73,7 +72,7 @@ def _baseline(trial: Trial) -> Trial:
     # It reads no feature, and encoding them all again would double the time on a large table.
     narrow = replace(dataset, features=dataset.features[:1], values=dataset.values[:, :1])
     setup = replace(trial.setup, classifier=ClassifierSettings(measure=measure))
-    return Trial(narrow, trial.splits, METHODS["constant"], setup)
+    return Trial(narrow, trial.splits, CONSTANT, setup)
 
 
 def _fit_all(shared: tuple[TrainSettings, Dataset], run: int) -> LabelModel:

@@ -11,12 +11,10 @@ import numpy as np
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.encoding import Encoding, fit_encoding
+from mlsom_cli.data.encoders.matrix import Encoding, fit_encoding
 from mlsom_cli.data.splits import Split
 from mlsom_cli.engines.multilabel.classifier import Prediction, TrainingRows
 from mlsom_cli.engines.multilabel.measures import measure, row_f1
-from mlsom_cli.engines.multilabel.voting import VotingMap
-from mlsom_cli.engines.som.winners import map_errors
 from mlsom_cli.experiments.mlsom.models import LabelModel, pack_model
 from mlsom_cli.experiments.runner.tasks import Cost
 from mlsom_cli.methods.costs import Shape
@@ -89,7 +87,9 @@ def encode_training(
     encoding = fit_encoding(dataset.features, dataset.values, setup.scale, rows)
     chosen = slice(None) if rows is None else rows
     features = encoding.apply(dataset.values, rows)
-    return encoding, TrainingRows(features, labels_of(dataset)[chosen], dataset.known[chosen])
+    groups = None if dataset.groups is None else dataset.groups[chosen]
+    labels, known = labels_of(dataset)[chosen], dataset.known[chosen]
+    return encoding, TrainingRows(features, labels, known, groups)
 
 
 def plan(trials: Sequence[Trial]) -> tuple[list[TrialGroup], Cost]:
@@ -123,8 +123,8 @@ def _group_size(method: Method, shape: Shape, seconds: float) -> int:
 def run_group(trials: Sequence[Trial], group: TrialGroup) -> list[Outcome]:
     lead = trials[group.pairs[0][0]]
     dataset, method = lead.dataset, lead.method
-    if method.stored_as is None:
-        import_module("mlsom_cli.methods.scikit_learn")  # now, so that it is not timed
+    if method.library:
+        import_module(method.library)
     runs = dict.fromkeys(run for _, run in group.pairs)
     encoded = {run: encode_training(dataset, lead.setup, lead.splits[run].train) for run in runs}
     tests = {run: encoded[run][0].apply(dataset.values, lead.splits[run].test) for run in runs}
@@ -156,12 +156,9 @@ def _score(
         from mlsom_cli.experiments.mlsom.ranking import ranking_measures
 
         measures |= ranking_measures(truth, prediction.scores)
-    choices = [fitted.decision.describe()] if fitted.decision else []
-    if isinstance(voting := fitted.classifier, VotingMap):
-        grid = voting.map.grid
-        errors = map_errors(grid, voting.map.weights, features)
-        measures["quantization_error"], measures["topographic_error"] = errors
-        choices = [f"{grid.rows}×{grid.columns} map", f"{voting.neighbors} neighbours", *choices]
+    further, choices = trial.method.maps.inspect(fitted.classifier, features)
+    measures |= further
+    choices += [fitted.decision.describe()] if fitted.decision else []
     counts = np.stack([truth, given, truth & given]).sum(axis=1)
     return Outcome(measures, counts, ", ".join(choices), seconds)
 

@@ -11,10 +11,10 @@ def reads(settings: TrainSettings, key: str) -> bool:
     """Whether the dotted key can change the result of this experiment."""
     method, classifier = METHODS[settings.method], settings.classifier
     rule = rule_for(method, classifier)
-    if key.startswith("classifier.") and settings.method == "svm-lp":  # it gives no scores
+    if key.startswith("classifier.") and not method.gives_scores:
         return False
     if key == "classifier.threshold":
-        return rule == "threshold" and (settings.method != "som-mll" or classifier.rule != "auto")
+        return rule == "threshold" and (not method.own_threshold or classifier.rule != "auto")
     if key == "classifier.count":
         return rule == "fixed-count"
     if key == "som.learning_rate" and settings.som.training == "batch":
@@ -22,12 +22,12 @@ def reads(settings: TrainSettings, key: str) -> bool:
     if key == "split.test_size":
         return not (settings.dataset.test or settings.split.folds)
     if key == "split.stratify":
-        return not settings.dataset.test
+        return not settings.dataset.test and settings.split.by == "random"
     optional = ("som.", "ensemble.", "baselines.", "classifier.neighbors")
     return not key.startswith(optional) or key.startswith(method.keys)
 
 
-def unread_keys(settings: TrainSettings) -> list[str]:
+def unused_keys(settings: TrainSettings) -> list[str]:
     """Those that differ from their defaults, to no effect."""
     given, defaults = asdict(settings), asdict(TrainSettings(settings.dataset))
     changed = [

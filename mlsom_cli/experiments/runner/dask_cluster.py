@@ -2,14 +2,17 @@
 
 import pickle
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from importlib.util import find_spec
+from itertools import islice
 from typing import Any
 
 from mlsom_cli.errors import InputError
 from mlsom_cli.storage.checkpoints import code_version
 
 CONNECT_SECONDS = 10
+MOST_SUBMITTED = 2000  # tasks at a time; a long search has a million
 
 
 class Cluster:
@@ -17,6 +20,7 @@ class Cluster:
 
     def __init__(self, address: str) -> None:
         try:
+            import dask
             from distributed import Client
         except ImportError:
             raise InputError('--scheduler needs Dask: pip install ".[cluster]"') from None
@@ -27,29 +31,47 @@ class Cluster:
                 f"No Dask scheduler answers at {address}. Start one with 'dask scheduler', and "
                 "give the address that it prints."
             ) from None
-        self._client.wait_for_workers(1)
+        patience = dask.config.get("distributed.comm.timeouts.connect")
         try:
-            versions = set(self._client.run(code_version).values())
+            self._client.wait_for_workers(1, patience)
+        except TimeoutError:
+            raise InputError(
+                f"No worker has joined {address} in {patience}. Start one with 'dask worker "
+                f"{address}', or wait longer with DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT=10m."
+            ) from None
+        # Python's own function asks first, since a machine without mlsom cannot even receive ours.
+        found = [self._client.run_on_scheduler(find_spec, "mlsom_cli")]
+        found += self._client.run(find_spec, "mlsom_cli").values()
+        try:
+            same = all(found) and {*self._client.run(code_version).values()} == {code_version()}
         except ImportError:
-            versions = set()
-        if versions != {code_version()}:
-            raise InputError(f"Install this same mlsom on every worker of {address}.")
+            same = False
+        if not same:
+            raise InputError(f"Install this same mlsom on the scheduler and workers of {address}.")
         self._shared: Any = None
         self._handle: Any = None
 
-    @contextmanager
-    def holding(self, shared: Any) -> Iterator[Any]:
-        """Point joblib at the cluster, and give the stand-in for `shared` on its workers."""
+    def map(
+        self, function: Callable[..., Any], shared: Any, calls: Sequence[tuple[Any, ...]]
+    ) -> Iterator[Any]:
+        """As `Workers.map`."""
         import cloudpickle
-        from joblib import parallel_config
+        from distributed import as_completed
 
-        if self._handle is None or shared is not self._shared:
-            # A task and not `scatter`: the scheduler can then supply the data again if every
-            # worker that held it dies. It is pickled to keep Dask from searching through it.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                self._handle = self._client.submit(
-                    pickle.loads, cloudpickle.dumps(shared), pure=False
-                )
-            self._shared = shared
-        with parallel_config("dask", client=self._client):
-            yield self._handle
+        submit = partial(self._client.submit, pure=False)
+        # What is sent is pickled, to keep Dask from searching through it.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            if self._handle is None or shared is not self._shared:
+                # A task and not `scatter`: the scheduler can then supply the data again if every
+                # worker that held it dies.
+                self._handle, self._shared = submit(pickle.loads, cloudpickle.dumps(shared)), shared
+        waiting = (submit(_apply, self._handle, pickle.dumps((function, *call))) for call in calls)
+        running = as_completed(islice(waiting, MOST_SUBMITTED), loop=self._client.loop)
+        for future in running:
+            running.update(islice(waiting, 1))
+            yield future.result()
+
+
+def _apply(shared: Any, pickled: bytes) -> Any:
+    function, *arguments = pickle.loads(pickled)
+    return function(shared, *arguments)

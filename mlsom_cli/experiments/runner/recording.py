@@ -19,13 +19,14 @@ from mlsom_cli.experiments.runner.workers import Workers
 from mlsom_cli.storage.archive import is_archive
 from mlsom_cli.storage.checkpoints import Checkpoints, code_version, digest
 from mlsom_cli.storage.files import check_output
+from mlsom_cli.storage.formats import CLUSTER_MODEL, LABEL_MODEL
 from mlsom_cli.storage.results import Result, ResultFolder, is_result_file
 
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C, with what the experiment had found by then."""
 
-    def __init__(self, partial: Result) -> None:
+    def __init__(self, partial: Result[Any]) -> None:
         self.partial = partial
 
 
@@ -47,13 +48,13 @@ def record(
     kind: str,
     settings: Any,
     datasets: Sequence[Dataset],
-    experiment: Callable[[Runner], Result],
+    experiment: Callable[[Runner], Result[Any]],
     options: RunOptions,
-) -> tuple[Result, Path]:
+) -> tuple[Result[Any], Path]:
     """Returns the result, and the folder that now holds it."""
     folder = _folder(kind, settings, datasets, options)
     if options.save:
-        _check_save(options.save, folder)
+        _check_save(options.save, LABEL_MODEL if kind == "train" else CLUSTER_MODEL, folder)
     versions = {"mlsom": __version__, "code": code_version(), "python": platform.python_version()}
     versions |= {name: version(name) for name in ("numpy", "pandas", "scikit-learn")}
     checkpoints = Checkpoints(folder.unfinished, digest(versions))
@@ -91,14 +92,15 @@ def _without_files(values: Any) -> Any:
     return [*map(_without_files, values)] if isinstance(values, tuple) else values
 
 
-def _check_save(path: Path, folder: ResultFolder) -> None:
+def _check_save(path: Path, kind: str, folder: ResultFolder) -> None:
     """A model may replace an earlier model, but no part of a result, and no file of the user's."""
     check_output(path, folder.inputs)
     target, results = path.resolve(), folder.path.resolve()
     taken = target.parent == results and target.name in ("model.npz", "scores.npz")
     if taken or results.is_relative_to(target) or is_result_file(target):
         raise InputError(f"{path} is where a result keeps its own files. Give --save another name.")
-    if path.is_file() and path.stat().st_size and not (is_archive(path) or folder.overwrite):
+    if path.is_file() and path.stat().st_size and not (is_archive(path, kind) or folder.overwrite):
         raise InputError(
-            f"{path} exists, and is not a model. Give --save another name, or add --overwrite."
+            f"{path} exists, and is not a model of this command. Give --save another name, or "
+            "add --overwrite."
         )

@@ -85,6 +85,9 @@ class Runner:
         kept = {at for at, key in enumerate(keys) if store and store.has(key)}
         calls = [(at, function, task, tolerant) for at, task in enumerate(tasks) if at not in kept]
         seconds = sum(cost.seconds[at] for at, *_ in calls)
+        if self.workers.scheduler and calls:
+            with self.progress("Waiting for a Dask worker", 0):
+                _ = self.workers.cluster
         arriving = self.workers.map(_call, shared, calls, seconds, cost.memory)
         waiting: dict[int, Any] = {}
         with closing(arriving), self.progress(label, seconds) as advance:

@@ -33,8 +33,7 @@ class Workers:
     ) -> Generator[Any, None, None]:
         """Yield `function(shared, *call)` for each call, in the order in which they end."""
         if self.scheduler and calls:
-            with self._cluster.holding(shared) as handle:
-                yield from _in_parallel(function, handle, calls, n_jobs=-1)
+            yield from self.cluster.map(function, shared, calls)
         elif (processes := self._processes(len(calls), seconds, memory)) > 1:
             options = {"initializer": _start_worker, "initargs": (os.getpid(),)}
             yield from _in_parallel(function, shared, calls, n_jobs=processes, **options)
@@ -42,7 +41,7 @@ class Workers:
             yield from (function(shared, *call) for call in calls)
 
     @cached_property
-    def _cluster(self) -> Cluster:
+    def cluster(self) -> Cluster:
         return Cluster(str(self.scheduler))
 
     def _processes(self, calls: int, seconds: float, memory: int) -> int:

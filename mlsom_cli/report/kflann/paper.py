@@ -11,7 +11,7 @@ import pandas as pd
 from mlsom_cli.common.shipped import shipped_folder
 from mlsom_cli.experiments.kflann.paper import Study
 from mlsom_cli.report.blocks import Table
-from mlsom_cli.report.kflann.phrases import feature_numbers, rate
+from mlsom_cli.report.kflann.phrases import rate, short
 
 Exhibit = tuple[pd.DataFrame, Table]  # the numbers, and the same for reading
 
@@ -52,15 +52,18 @@ def _published(study: Study, table: str) -> pd.DataFrame:
     cells = pd.read_csv(
         path, dtype={"table": "str", "row": "str", "features": "str", "clusters": "Int64"}
     )
+    cells["features"] = [tuple(map(int, each.split())) for each in cells["features"].fillna("")]
     own = (cells["table"] == table) & (cells["dataset"] == study.dataset.name) & study.is_the_papers
     return cells[own].reset_index(drop=True).add_prefix("published_")
 
 
 def _all_subsets(table: str, study: Study) -> pd.DataFrame:
     subsets = study.by_protocol("exhaustive").tables["subsets"].head(MOST_SUBSETS)
-    published = _published(study, table).set_index("published_features")
-    cells = published[["published_clusters", "published_error_rate"]]
-    return subsets[["rank", *_MEASURED]].join(cells, on="features")
+    published = _published(study, table).rename(columns={"published_features": "features"})
+    cells = published[["features", "published_clusters", "published_error_rate"]]
+    return subsets[["rank", *_MEASURED]].merge(
+        cells.astype({"features": object}), "left", "features"
+    )
 
 
 def _best_subsets(study: Study) -> pd.DataFrame:
@@ -77,7 +80,7 @@ def _frequencies(study: Study) -> pd.DataFrame:
     good = subsets["features"][errors <= bar]
     frame = result.tables["features"][["feature", "name"]].copy()
     for column, chosen in (("count", good), ("in_best_five", subsets["features"].head(5))):
-        numbers = np.array([number for each in chosen for number in feature_numbers(each)], int)
+        numbers = np.array([number for each in chosen for number in each], int)
         frame[column] = np.bincount(numbers, minlength=len(frame) + 1)[1:]
     frame.insert(3, "out_of", len(good))
     said = {
@@ -85,7 +88,7 @@ def _frequencies(study: Study) -> pd.DataFrame:
         for claim, features in zip(
             claims["published_row"], claims["published_features"], strict=True
         )
-        for number in feature_numbers(features)
+        for number in features
     }
     return frame.assign(published_claim=frame["feature"].map(said))
 
@@ -98,10 +101,12 @@ def _forward_paths(study: Study) -> pd.DataFrame:
     }
     parts = []
     for name, path in paths.items():
-        held = [set(each.split()) for each in path["features"]]
-        adds = [" ".join(sorted(now - was, key=int)) for was, now in pairwise([set(), *held])]
+        held = map(set, path["features"])
+        adds = [tuple(sorted(now - was)) for was, now in pairwise([set(), *held])]
         parts.append(
-            path.assign(adds=adds)[["adds", "features", "error_rate"]].add_prefix(f"{name}_")
+            path.assign(adds=pd.Series(adds, dtype=object))[
+                ["adds", "features", "error_rate"]
+            ].add_prefix(f"{name}_")
         )
     frame = pd.concat(parts, axis=1)
     frame.insert(0, "step", frame.index + 1)
@@ -147,6 +152,8 @@ def _exhibit(
 
 
 def _cell(column: str, value: Any) -> str:
+    if isinstance(value, tuple):
+        return short(value)
     return "" if pd.isna(value) else rate(value) if column.endswith("error_rate") else str(value)
 
 

@@ -5,10 +5,11 @@ from itertools import pairwise
 import pandas as pd
 
 from mlsom_cli.common.wording import counted
+from mlsom_cli.experiments.kflann.facts import SelectFacts
 from mlsom_cli.experiments.kflann.holdout import FEWEST_ROWS
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.kflann import phrases
-from mlsom_cli.report.kflann.phrases import LOSS_WORDS, Row, rate
+from mlsom_cli.report.kflann.phrases import LOSS_WORDS, rate
 from mlsom_cli.storage.results import Result
 
 BEST_SHOWN = 10
@@ -17,11 +18,11 @@ PATH_WIDTH = 27  # characters that 80 columns leave for a step's features
 WORTH_A_HINT = 5  # points of loss
 
 
-def summarize_select(result: Result) -> Summary:
+def summarize_select(result: Result[SelectFacts]) -> Summary:
     facts, tables = result.facts, result.tables
     blocks: list[Block] = [
         Text(f"{phrases.about_data(facts)} {_about_search(result)}"),
-        *map(Text, [*facts["remarks"], *_remarks(result)]),
+        *map(Text, [*facts.remarks, *_remarks(result)]),
         best_table(result),
     ]
     if "path" in tables:
@@ -29,21 +30,21 @@ def summarize_select(result: Result) -> Summary:
     blocks += [sizes_table(result), contributions_table(result)]
     note = f"{_about_recommendation(facts)} {_about_holdout(result)}"
     blocks.append(phrases.measures_table("The recommendation", tables["summary"], note))
-    return Summary(_finding(result), blocks)
+    return Summary(_finding(result) + _without_twins(result) + phrases.about_copies(facts), blocks)
 
 
-def best_table(result: Result) -> Table:
+def best_table(result: Result[SelectFacts]) -> Table:
     facts, best = result.facts, result.tables["subsets"].head(BEST_SHOWN)
     columns = phrases.rate_columns(facts)
-    features, ticks = phrases.subset_cells(list(best["features"]), len(facts["feature_names"]))
+    features, ticks = phrases.subset_cells(list(best["features"]), len(facts.feature_names))
     rows = [
         [str(row["rank"]), *cells, str(row["clusters"]), *(rate(row[name]) for name in columns)]
         for row, cells in zip(best.to_dict("records"), ticks, strict=True)
     ]
     nothing = result.tables["summary"].iloc[-1]
-    first = "by distance from the wanted clusters, then " if facts["exact_clusters"] else ""
-    note = f"Ranked {first}by {LOSS_WORDS[facts['loss']]}, then by size. "
-    if facts["class_names"]:
+    first = "by distance from the wanted clusters, then " if facts.exact_clusters else ""
+    note = f"Ranked {first}by {LOSS_WORDS[facts.loss]}, then by size. "
+    if facts.class_names:
         note += (
             "The error is measured on the rows that chose the subset, so it flatters. "
             f"With no clusters at all it is {rate(nothing['error_rate'])}%."
@@ -57,27 +58,26 @@ def best_table(result: Result) -> Table:
     return Table("Best subsets", header, rows, note, left=(1,) if features == ["features"] else ())
 
 
-def path_table(result: Result) -> Table:
+def path_table(result: Result[SelectFacts]) -> Table:
     facts, path = result.facts, result.tables["path"]
-    features = [phrases.short(each, PATH_WIDTH) for each in path["features"]]
-    shown = path.assign(change=path_changes(path), features=features).tail(MOST_ROWS)
-    title = f"Path of the {facts['mode']} search"
+    shown = path.assign(change=path_changes(path)).tail(MOST_ROWS)
+    title = f"Path of the {facts.mode} search"
     return _subsets_table(title, shown, ["step", "change"], facts, _left_out(len(path), "path"))
 
 
 def path_changes(path: pd.DataFrame) -> list[str]:
     """What each step did, as in `+3` or `+3 -7`."""
-    held = [set(phrases.feature_numbers(features)) for features in path["features"]]
+    held = map(set, path["features"])
     return [_change(*pair) for pair in pairwise([set(), *held])]
 
 
-def sizes_table(result: Result) -> Table:
+def sizes_table(result: Result[SelectFacts]) -> Table:
     sizes = result.tables["sizes"]
     note = _left_out(len(sizes), "sizes")
     return _subsets_table("Best of each size", sizes.head(MOST_ROWS), ["size"], result.facts, note)
 
 
-def contributions_table(result: Result) -> Table:
+def contributions_table(result: Result[SelectFacts]) -> Table:
     facts, features = result.facts, result.tables["features"]
     by = ["recommended", "frequency"]
     shown = features.sort_values(by, ascending=False, kind="stable").head(MOST_ROWS)
@@ -88,9 +88,9 @@ def contributions_table(result: Result) -> Table:
         "best_with": ("with", rate),
         "best_without": ("without", rate),
     }
-    loss = LOSS_WORDS[facts["loss"]]
+    loss = LOSS_WORDS[facts.loss]
     note = (
-        f"In best: its share of the {counted(facts['frequency_among'], 'best subset')}. "
+        f"In best: its share of the {counted(facts.frequency_among, 'best subset')}. "
         f"With, without: the {loss} of the best subset that has it, or lacks it."
     )
     if features["shapley"].notna().any():
@@ -110,11 +110,15 @@ def contributions_table(result: Result) -> Table:
 
 
 def _subsets_table(
-    title: str, subsets: pd.DataFrame, first: list[str], facts: Row, note: str
+    title: str, subsets: pd.DataFrame, first: list[str], facts: SelectFacts, note: str
 ) -> Table:
-    columns = phrases.rate_columns(facts)
+    columns, width = phrases.rate_columns(facts), PATH_WIDTH if "step" in first else 40
     rows = [
-        [*(str(row[name]) for name in first), phrases.short(row["features"]), str(row["clusters"])]
+        [
+            *(str(row[name]) for name in first),
+            phrases.short(row["features"], width),
+            str(row["clusters"]),
+        ]
         + [rate(row[name]) for name in columns]
         for row in subsets.to_dict("records")
     ]
@@ -131,30 +135,30 @@ def _left_out(rows: int, name: str) -> str:
     return f"{name}.csv has all {rows:,} rows." if rows > MOST_ROWS else ""
 
 
-def _about_search(result: Result) -> str:
+def _about_search(result: Result[SelectFacts]) -> str:
     facts, listed = result.facts, len(result.tables["subsets"])
     text = (
-        f"{facts['mode'].title()} search of {counted(facts['searched_features'], 'feature')} "
-        f"scored {counted(facts['scored'], 'subset')}"
+        f"{facts.mode.title()} search of {counted(facts.searched_features, 'feature')} "
+        f"scored {counted(facts.scored, 'subset')}"
     )
-    if facts["bounded"]:
+    if facts.bounded:
         text += " within your limits"
-    if listed < facts["scored"]:
+    if listed < facts.scored:
         text += f"; subsets.csv lists the best {listed:,}"
-    if facts["mode_chosen"]:
-        if facts["mode"] == "exhaustive":
+    if facts.mode_chosen:
+        if facts.mode == "exhaustive":
             return f"{text}. That search was chosen because the job is small enough for it."
         return (
-            f"{text}. That search was chosen because {len(facts['feature_names']):,} features "
+            f"{text}. That search was chosen because {len(facts.feature_names):,} features "
             "have too many subsets to try them all."
         )
     return f"{text}."
 
 
-def _remarks(result: Result) -> list[str]:
+def _remarks(result: Result[SelectFacts]) -> list[str]:
     facts, remarks = result.facts, []
-    features, passed = len(facts["feature_names"]), facts["passed_screen"]
-    if facts["features_given"]:
+    features, passed = len(facts.feature_names), facts.passed_screen
+    if facts.features_given:
         remarks.append(
             "The key 'features' is for 'kflann cluster', and does not bound this search. "
             "Use --keep or --ignore for that."
@@ -164,80 +168,92 @@ def _remarks(result: Result) -> list[str]:
             f"Features that stand out from noise: {passed:,} of {features:,}."
             + (" The others are avoided; set search.screen=false to trust all." if passed else "")
         )
-    if facts["overflowed"]:
+    if facts.overflowed:
         remarks.append(
-            f"{counted(facts['overflowed'], 'subset')} needed more than {facts['node_limit']} "
+            f"{counted(facts.overflowed, 'subset')} needed more than {facts.node_limit} "
             "nodes, as happens with binary and categorical features. Such a subset is stopped, "
             "scored as having no clusters, and ranked last. A lower vigilance helps."
         )
-    lowest, loss = facts["lowest_loss"], facts["loss"]
-    if result.tables["summary"][loss].iloc[0] - lowest[loss] > WORTH_A_HINT and (
-        lowest["clusters"] != facts["wanted_clusters"]
+    lowest, loss = facts.lowest, facts.loss
+    if result.tables["summary"][loss].iloc[0] - lowest.loss > WORTH_A_HINT and (
+        lowest.clusters != facts.wanted_clusters
     ):
         remarks.append(
-            f"With {counted(lowest['clusters'], 'cluster')}, features "
-            f"{phrases.short(lowest['features'])} reach {rate(lowest[loss])}% {LOSS_WORDS[loss]}. "
-            f"Try --clusters {lowest['clusters']}."
+            f"With {counted(lowest.clusters, 'cluster')}, features "
+            f"{phrases.short(lowest.features)} reach {rate(lowest.loss)}% {LOSS_WORDS[loss]}. "
+            f"Try --clusters {lowest.clusters}."
         )
     return remarks
 
 
-def _about_recommendation(facts: Row) -> str:
-    passed = facts["passed_screen"]
-    screened = bool(passed) and passed < len(facts["feature_names"])
-    text = f"Recommended is the smallest subset within {rate(facts['margin'])} points of the best"
-    if facts["class_names"]:
+def _about_recommendation(facts: SelectFacts) -> str:
+    passed = facts.passed_screen
+    screened = 0 < (passed or 0) < len(facts.feature_names)
+    text = f"Recommended is the smallest subset within {rate(facts.margin)} points of the best"
+    if facts.class_names:
         text += " that is no less sure of the classes, within the noise."
     else:
         text += ", but a single feature only if no larger subset is as good."
     return text + " Features that may be noise count only if they win clearly." * screened
 
 
-def _about_holdout(result: Result) -> str:
+def _about_holdout(result: Result[SelectFacts]) -> str:
     facts = result.facts
     if "holdout" not in result.tables:
-        advice = ": add --holdout 5 to see how it does on new ones" * (facts["rows"] >= FEWEST_ROWS)
+        advice = ": add --holdout 5 to see how it does on new ones" * (facts.rows >= FEWEST_ROWS)
         return f"No rows were held out{advice}."
     folds = result.tables["holdout"]
     text = f"Held out: the whole search was repeated in each of {len(folds)} folds."
-    if facts["test_file_rows"]:
+    if facts.test_file_rows:
         text = "Held out: the test file's rows, which had no say in the search."
     aims = sorted(set(folds["wanted_clusters"]))
-    if facts["clusters_chosen"] and aims != [facts["wanted_clusters"]]:
+    if facts.clusters_chosen and aims != [facts.wanted_clusters]:
         text += (
             f" The folds chose {' or '.join(map(str, aims))} clusters, so their figures do not "
             "compare with those above; --clusters fixes the number."
         )
-    if facts.get("twins"):
-        rest = facts["error_without_twins"]
-        text += f" Held-out rows that repeat a training row's features: {facts['twins']:,}"
+    if facts.twins:
+        rest = facts.error_without_twins
+        text += f" Held-out rows that repeat a training row's features: {facts.twins:,}"
         text += ", which is all." if rest is None else f"; without them the error is {rest:.2f}%."
     return text
 
 
-def _finding(result: Result) -> str:
+def _without_twins(result: Result[SelectFacts]) -> str:
+    """If the held-out error owes much to rows that repeat a training row."""
+    rest, own = result.facts.error_without_twins, result.tables["summary"].iloc[0]
+    if not result.facts.twins or not result.facts.found:
+        return ""
+    if rest is None:
+        return " Every held-out row repeats a training row, so none shows how it does on new ones."
+    if rest < own["held_out_error_rate"] + WORTH_A_HINT:
+        return ""
+    return f" Without the held-out rows that repeat a training row, the error is {rest:.2f}%."
+
+
+def _finding(result: Result[SelectFacts]) -> str:
     facts, summary = result.facts, result.tables["summary"].set_index("subset")
     own, everything = summary.loc["recommended"], summary.loc["all features"]
-    features = phrases.named(str(own["features"]), facts)
-    if not facts["found"]:
+    features = phrases.named(summary["features"].iloc[0], facts)
+    if not facts.found:
         why = "No feature shows more structure than noise would"
-        if facts["class_names"]:
+        if facts.class_names:
             why = "The chosen features fit the classes no better than chance could"
         return f"Nothing was found. {why}, so do not rely on the ranking or on the choice."
-    column = "error_rate" if facts["class_names"] else "unexplained"
+    column = "error_rate" if facts.class_names else "unexplained"
     text = f"Recommended: {features}. The {LOSS_WORDS[column]} is "
     if "holdout" not in result.tables:
-        is_worse = own[facts["loss"]] > everything[facts["loss"]]
+        is_worse = own[facts.loss] > everything[facts.loss]
         return (
             f"{text}{own[column]:.2f}% on the rows that chose it, against "
-            f"{everything[column]:.2f}% with all features{', which do better' * int(is_worse)}."
+            f"{everything[column]:.2f}% with all features{', which do better' * bool(is_worse)}."
         )
     selected, unselected = own[f"held_out_{column}"], everything[f"held_out_{column}"]
     text += (
         f"{own[column]:.2f}% on the rows that chose it. On held-out rows this selection gives "
         f"{selected:.2f}%, against {unselected:.2f}% with all features"
     )
-    ranking = summary[f"held_out_{facts['loss']}"]
+    ranking = summary[f"held_out_{facts.loss}"]
     if selected < unselected:
         return f"{text}."
     if ranking["recommended"] < ranking["all features"]:

@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from mlsom_cli.experiments.mlsom.facts import StudyFacts
 from mlsom_cli.report.blocks import Block, Summary, Table
 from mlsom_cli.report.mlsom import phrases
+from mlsom_cli.report.mlsom.caveats import Caveats
 from mlsom_cli.report.mlsom.phrases import (
     MAIN_MEASURES,
     MEASURE_TITLES,
@@ -15,7 +17,6 @@ from mlsom_cli.report.mlsom.phrases import (
     score,
 )
 from mlsom_cli.storage.results import Result
-from mlsom_cli.storage.tables import rows_of
 
 SIGNIFICANCE = 0.05
 SETS_IN_A_TABLE = 6
@@ -25,18 +26,19 @@ TESTS_NOTE = (
 )
 
 
-def summarize_comparison(result: Result) -> Summary:
+def summarize_comparison(result: Result[StudyFacts]) -> Summary:
     summary = result.tables["summary"]
-    blocks: list[Block] = [*map(phrases.protocol, result.facts["datasets"])]
-    if len(result.facts["datasets"]) == 1:
+    blocks: list[Block] = [*map(phrases.protocol, result.facts.datasets)]
+    if len(result.facts.datasets) == 1:
         blocks += _one_data_set(result)
     else:
         for measure in MAIN_MEASURES:
             blocks += _in_parts(scores_table(summary, measure))
         blocks += [means_table(result), *_in_parts(_against_best(result.tables["tests"], summary))]
-    runs = result.rows("runs")
-    for _, rows in summary.dropna(subset="f1").groupby("dataset", sort=False):
-        blocks += phrases.twins(rows_of(rows.nlargest(1, "f1"))[0], runs)
+    for data in result.facts.datasets:
+        best = summary[summary["dataset"] == data.name].dropna(subset="f1").nlargest(1, "f1")
+        for line in best.to_dict("records"):
+            blocks += Caveats(line, result.tables["runs"], data).details()
     return Summary(_finding(result), blocks)
 
 
@@ -60,7 +62,7 @@ def scores_table(summary: pd.DataFrame, measure: str) -> Table:
     )
 
 
-def means_frame(result: Result) -> pd.DataFrame:
+def means_frame(result: Result[StudyFacts]) -> pd.DataFrame:
     """For each method that finished everywhere: its mean rank by F1, and means over the sets."""
     summary = result.tables["summary"]
     measures = [name for name in ("f1", *RANKING_MEASURES) if name in summary]
@@ -68,32 +70,39 @@ def means_frame(result: Result) -> pd.DataFrame:
     return result.tables["ranks"][["method", "mean_rank"]].join(means, on="method")
 
 
-def means_table(result: Result) -> Table:
-    frame, friedman = means_frame(result), result.facts["friedman"]
+def means_table(result: Result[StudyFacts]) -> Table:
+    frame, friedman = means_frame(result), result.facts.friedman
     rows = [
         [method, f"{rank:.1f}", *map(score, scores)] for method, rank, *scores in frame.to_numpy()
     ]
     note = friedman and (
-        f"Friedman's test of the ranks gives p = {p_value(friedman['p'])}. Mean ranks must differ "
-        f"by {friedman['critical_difference']:.1f} to pass Nemenyi's test at {SIGNIFICANCE}."
+        f"Friedman's test of the ranks gives p = {p_value(friedman.p)}. Mean ranks must differ "
+        f"by {friedman.critical_difference:.1f} to pass Nemenyi's test at {SIGNIFICANCE}."
     )
     header = ["method", "rank by F1", *(MEASURE_TITLES[name] for name in frame.columns[2:])]
     return Table("Means over the data sets", header, rows, note or "")
 
 
 def tests_table(title: str, tests: pd.DataFrame) -> Table:
-    columns = ["method", "f1_difference", "p", "p_corrected", "p_holm"]
+    shown = {"p": "p", "p_corrected": "corrected", "p_holm": "Holm"}
+    shown |= {"p_holm_without_twins": "Holm, without twins"}
+    shown = {name: words for name, words in shown.items() if name in tests and tests[name].count()}
+    columns = ["method", "f1_difference", *shown]
     rows = [
         [method, f"{gap:+.3f}", *map(p_value, values)]
         for method, gap, *values in tests[columns].to_numpy()
     ]
-    return Table(title, ["method", "F1 difference", "p", "corrected", "Holm"], rows, TESTS_NOTE)
+    return Table(
+        title, ["method", "F1 difference", *shown.values()], rows, TESTS_NOTE * bool(shown)
+    )
 
 
-def _one_data_set(result: Result) -> Iterator[Block]:
+def _one_data_set(result: Result[StudyFacts]) -> Iterator[Block]:
     summary = result.tables["summary"].sort_values("f1", ascending=False, kind="stable")
-    seconds = {time["method"]: f"{time['seconds']:.2g}" for time in result.facts["times"]}
-    main = phrases.measures_table("Test scores, best first", rows_of(summary), MAIN_MEASURES)
+    seconds = {time.method: f"{time.seconds:.2g}" for time in result.facts.times}
+    main = phrases.measures_table(
+        "Test scores, best first", summary.to_dict("records"), MAIN_MEASURES
+    )
     yield Table(
         main.title,
         [*main.header, "seconds"],
@@ -101,7 +110,7 @@ def _one_data_set(result: Result) -> Iterator[Block]:
         "± is the standard deviation over the runs. Seconds are for one fit with its predictions.",
     )
     if "auc" in summary:
-        scoring = rows_of(summary.dropna(subset="ranking_loss"))
+        scoring = summary.dropna(subset="ranking_loss").to_dict("records")
         yield phrases.measures_table("How well the scores rank labels", scoring, RANKING_MEASURES)
     tests = result.tables["tests"].sort_values("f1_difference", ascending=False, kind="stable")
     for reference, family in tests.drop_duplicates(["method", "against"]).groupby("against"):
@@ -143,30 +152,43 @@ def _in_parts(table: Table) -> Iterator[Table]:
         )
 
 
-def _finding(result: Result) -> str:
+def _finding(result: Result[StudyFacts]) -> str:
     means = scores_frame(result.tables["summary"], "f1").iloc[:, -1].dropna()
     if means.empty:
         return "No method finished on every data set."
-    best, sets = means.idxmax(), result.facts["datasets"]
+    best, sets, summary = means.idxmax(), result.facts.datasets, result.tables["summary"]
+    lines = summary[summary["method"] == best].to_dict("records")
+    caveats = [Caveats(line, result.tables["runs"], d) for line, d in zip(lines, sets, strict=True)]
     if len(sets) > 1:
-        opening = f"Over {len(sets)} data sets, {best} has the best mean F1, {score(means.max())}."
-        return opening + _rivals(_close_in_rank(result, best), len(means), "Nemenyi's test")
+        finding = f"Over {len(sets)} data sets, {best} has the best mean F1, {score(means.max())}."
+        finding += _rivals(_close_in_rank(result, best), len(means), "Nemenyi's test")
+        return finding + "".join(
+            f" On {c.data.name}:{c.sentences()}" for c in caveats if c.sentences()
+        )
+    (own,) = caveats
+    finding = f"On {sets[0].name}, {best} has the best F1, {score(means.max())}.{own.sentences()}"
+    if sets[0].is_one_split:
+        return finding + " No test is made, as the runs share one split." * (len(means) > 1)
     tests = result.tables["tests"]
-    p = tests[tests["role"] == "best"].set_index("method")["p_holm"]
-    finding = f"On {sets[0]['name']}, {best} has the best F1, {score(means.max())}."
+    column, test = "p_holm", "The corrected t-test"
+    if own.rests_on_twins and "p_holm_without_twins" in tests:
+        if not own.learns_beyond_twins:
+            return finding
+        column, test = "p_holm_without_twins", "Without the repeated rows, the corrected t-test"
+    p = tests[tests["role"] == "best"].set_index("method")[column]
     close, untested = list(p.index[p >= SIGNIFICANCE]), list(p.index[p.isna()])
     if close or not untested:
-        finding += _rivals(close, len(means), "The corrected t-test")
+        finding += _rivals(close, len(means), test)
     if untested:
         finding += f" No test is possible against {_named(untested)}, for want of runs that differ."
     return finding
 
 
-def _close_in_rank(result: Result, best: Any) -> list[str]:
+def _close_in_rank(result: Result[StudyFacts], best: Any) -> list[str]:
     ranks = result.tables["ranks"].set_index("method")["mean_rank"]
-    if not result.facts["friedman"]:
+    if not result.facts.friedman:
         return []
-    close = ranks - ranks[best] < result.facts["friedman"]["critical_difference"]
+    close = ranks - ranks[best] < result.facts.friedman.critical_difference
     return list(ranks[close].index.drop(best))
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from mlsom_cli.common.arrays import Floats, Ints
 from mlsom_cli.common.wording import counted
-from mlsom_cli.data.encoding import NUMERIC
-from mlsom_cli.experiments.mlsom.explain import Explanation, Place
+from mlsom_cli.data.encoders.matrix import NUMERIC
+from mlsom_cli.experiments.mlsom.explain import Explanation
+from mlsom_cli.methods.maps import Place
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.mlsom.phrases import score
 from mlsom_cli.report.mlsom.units import as_read, decode, feature_of, in_units
@@ -21,7 +22,7 @@ UNUSUAL_FROM = 99  # per cent of the training rows that lie nearer
 
 
 def summarize_explanation(found: Explanation) -> Summary:
-    percentile = found.model.survey.percentile(found.model.survey.distance(found.encoded))
+    percentile = found.model.novelty.percentile(found.model.novelty.distance(found.encoded))
     blocks: list[Block] = [Text(_opening(found)), _labels(found)]
     if found.place:
         blocks.append(_neurons(found, found.place))
@@ -112,7 +113,7 @@ def _features(found: Explanation) -> Block:
     """Those in which the winner, or without a map the row itself, is least like the average."""
     model, place = found.model, found.place
     typical = place.view.prototypes[place.neurons[0]] if place else found.encoded
-    gaps = _in_deviations(found, typical - model.survey.mean)
+    gaps = _in_deviations(found, typical - model.novelty.mean)
     shown = _largest(found, np.abs(gaps) - LEAST_GAP, SHOWN_FEATURES)
     subject = "this part of the map" if place else "this row"
     if not shown:
@@ -124,7 +125,7 @@ def _features(found: Explanation) -> Block:
     }
     if place:
         columns["winner"] = [in_units(model, at, typical[at]) for at in shown]
-    columns["all rows"] = [in_units(model, at, model.survey.mean[at]) for at in shown]
+    columns["all rows"] = [in_units(model, at, model.novelty.mean[at]) for at in shown]
     columns["gap"] = [f"{gaps[at]:+,.1f} sd" for at in shown]
     note = (
         f"The gap is from the mean of all training rows to {'the winner' if place else 'this row'}"
@@ -136,8 +137,8 @@ def _features(found: Explanation) -> Block:
 
 def _in_deviations(found: Explanation, gaps: Floats) -> Floats:
     """Of the training rows. A constant column gives 0."""
-    survey = found.model.survey
-    return gaps / np.where(survey.highest > survey.lowest, survey.deviation, np.inf)
+    novelty = found.model.novelty
+    return gaps / np.where(novelty.highest > novelty.lowest, novelty.deviation, np.inf)
 
 
 def _largest(found: Explanation, sizes: Floats, most: int) -> list[int]:
@@ -151,12 +152,12 @@ def _largest(found: Explanation, sizes: Floats, most: int) -> list[int]:
 
 
 def _distance(found: Explanation, percentile: int) -> Iterator[str]:
-    survey = found.model.survey
+    novelty = found.model.novelty
     yield (
         f"Its distance from the nearest group of training rows is "
-        f"{survey.distance(found.encoded):,.3g}, as the model scales the features. For the "
-        f"{counted(survey.rows, 'training row')} themselves the median is "
-        f"{survey.percentiles[50]:,.3g} and the largest {survey.percentiles[-1]:,.3g}."
+        f"{novelty.distance(found.encoded):,.3g}, as the model scales the features. For the "
+        f"{counted(novelty.rows, 'training row')} themselves the median is "
+        f"{novelty.percentiles[50]:,.3g} and the largest {novelty.percentiles[-1]:,.3g}."
     )
     if percentile < UNUSUAL_FROM:
         yield f"So this row is not far: {100 - percentile}% of them lie as far out or farther."
@@ -172,16 +173,16 @@ def _distance(found: Explanation, percentile: int) -> Iterator[str]:
 
 def _outside_range(found: Explanation) -> list[str]:
     """The numeric cells beyond the training rows' own, the farthest first."""
-    encoding, survey = found.model.encoding, found.model.survey
+    encoding, novelty = found.model.encoding, found.model.novelty
     cells = found.row.values[encoding.sources]
-    beyond = found.encoded - found.encoded.clip(survey.lowest, survey.highest)
+    beyond = found.encoded - found.encoded.clip(novelty.lowest, novelty.highest)
     sizes = np.abs(_in_deviations(found, beyond))
     # Scaling wipes out a column that was constant in training, so look at the cell itself.
-    changed = (survey.highest == survey.lowest) & np.isfinite(cells) & (cells != encoding.fill)
+    changed = (novelty.highest == novelty.lowest) & np.isfinite(cells) & (cells != encoding.fill)
     sizes = np.where(encoding.levels == NUMERIC, sizes + changed, 0)
     phrases = []
     for at in _largest(found, sizes, len(sizes)):
-        ends = (decode(encoding, at, end[at]) for end in (survey.lowest, survey.highest))
+        ends = (decode(encoding, at, end[at]) for end in (novelty.lowest, novelty.highest))
         feature = feature_of(encoding, at)
         span = " to ".join(dict.fromkeys(as_read(feature, end) for end in ends))
         phrases.append(f"{feature.name} is {as_read(feature, cells[at])} (in training, {span})")

@@ -8,7 +8,7 @@ import numpy as np
 from mlsom_cli.common.arrays import Ints
 from mlsom_cli.engines.multilabel.voting import Tally
 from mlsom_cli.engines.som.grid import Grid
-from mlsom_cli.experiments.mlsom.map_view import MAIN_SHARE, MapView
+from mlsom_cli.methods.maps import MAIN_SHARE, MapView
 from mlsom_cli.report.blocks import LabelMap
 
 MOST_ROWS, MOST_COLUMNS = 24, 38  # two characters to a cell fit in 80 columns

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -16,21 +17,21 @@ from mlsom_cli.storage.results import Result
 Exhibit = tuple[pd.DataFrame, Table]  # the numbers, and the same for reading
 
 
-def _scores(number: int, measure: str, result: Result) -> Exhibit:
+def _scores(number: int, measure: str, result: Result[Any]) -> Exhibit:
     summary = result.tables["summary"]
     table = compare.scores_table(summary, measure)
     titled = replace(table, title=f"Table {number}. {table.title}", note="All cells are measured.")
     return compare.scores_frame(summary, measure).reset_index(), titled
 
 
-def _t_tests(result: Result) -> Exhibit:
+def _t_tests(result: Result[Any]) -> Exhibit:
     tests = result.tables["tests"]
     tests = tests[(tests["role"] == "reference") & (tests["method"] == "ml-som")]
     frame = tests[["dataset", "f1_difference", "p", "p_corrected"]].copy()
     frame["p_holm"] = holm(frame["p_corrected"].to_numpy(float))
     published = pd.read_csv(shipped_folder("datasets") / "published" / "mlsom_t_tests.csv")
     # A user's file may bear the name of one of the paper's sets.
-    own = [data["name"] for data in result.facts["datasets"] if data["from_catalogue"]]
+    own = [data.name for data in result.facts.datasets if data.from_catalogue]
     published = published[published["dataset"].isin(own)]
     frame["published_p"] = frame["dataset"].map(published.set_index("dataset")["p"]).astype(float)
     rows = [
@@ -47,11 +48,11 @@ def _t_tests(result: Result) -> Exhibit:
     )
 
 
-def _ranks(result: Result) -> Exhibit:
+def _ranks(result: Result[Any]) -> Exhibit:
     return compare.means_frame(result), compare.means_table(result)
 
 
-def _curves(result: Result) -> Exhibit:
+def _curves(result: Result[Any]) -> Exhibit:
     summary = result.tables["summary"]
     points = summary[summary["varied"] != "base"]
     frame = points[["dataset", "setting", *MAIN_MEASURES, "f1_sd"]]
@@ -66,7 +67,7 @@ def _curves(result: Result) -> Exhibit:
 
 
 # Each name, with the kind of result that it is made from.
-EXHIBITS: dict[str, tuple[str, Callable[[Result], Exhibit]]] = {
+EXHIBITS: dict[str, tuple[str, Callable[[Result[Any]], Exhibit]]] = {
     "table1": ("compare", partial(_scores, 1, "precision")),
     "table2": ("compare", partial(_scores, 2, "recall")),
     "table3": ("compare", partial(_scores, 3, "f1")),

@@ -7,8 +7,8 @@ from mlsom_cli.storage.results import Result
 SHOWN = 20
 
 
-def summarize_partial(result: Result) -> Summary:
-    summary = result.tables["summary"].assign(runs=result.facts["runs"])
+def summarize_partial(result: Result[None]) -> Summary:
+    summary = result.tables["summary"]
     names = [name for name in ("dataset", "method", "setting") if name in summary]
     best = summary.nlargest(SHOWN, "f1").to_dict("records")
     rows = [[*(row[name] for name in names), str(row["runs"]), score(row["f1"])] for row in best]

@@ -4,7 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from mlsom_cli.common.wording import counted
+import pandas as pd
+
+from mlsom_cli.common.wording import counted, quoted
+from mlsom_cli.experiments.mlsom.facts import DataFacts
 from mlsom_cli.report.blocks import Table, Text
 from mlsom_cli.storage.tables import Row
 
@@ -50,40 +53,29 @@ def measures_table(
     return Table(title, ["method", *(MEASURE_TITLES[name] for name in measures)], rows, note)
 
 
-def protocol(data: dict[str, Any]) -> Text:
+def protocol(data: DataFacts) -> Text:
     """What the data is, and how its rows were split."""
-    kind = ("stratified " if data["stratified"] else "") + ("grouped " if data["grouped"] else "")
-    runs = counted(data["runs"], "run")
-    if data["test_file_rows"]:
-        split = f"{runs} on the test file's {counted(data['test_file_rows'], 'row')}"
-    elif data["folds"]:
-        split = f"{runs} of {kind}{data['folds']}-fold cross-validation"
+    kind = "stratified " * data.stratified + "grouped " * data.grouped
+    runs, (fewest, most) = counted(data.runs, "run"), data.test_rows
+    if data.test_file_rows:
+        split = f"{runs} on the test file's {counted(data.test_file_rows, 'row')}"
+    elif data.by_time:
+        split = f"{runs} on the latest {counted(most, 'row')}, by {quoted(data.dates)}"
+    elif data.folds:
+        split = f"{runs} of {kind}{data.folds}-fold cross-validation"
     else:
-        share = 100 * data["test_size"]
+        share = 100 * data.test_size
         split = f"{runs}, each on a new {kind}{100 - share:g}/{share:g} split"
-    fewest, most = data["test_rows"]
-    if data["grouped"] and not data["test_file_rows"]:
+    if data.grouped and not data.is_one_split:
         span = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-        split += f", whose whole groups make test sets of {span} rows"
-    sizes = ", ".join(counted(data[f"{noun}s"], noun) for noun in ("row", "feature", "label"))
-    return Text(f"{data['name']}: {sizes}. {split}.")
-
-
-def runs_of(line: Row, runs: list[Row]) -> list[Row]:
-    """The runs behind a line of the summary."""
-    return [run for run in runs if all(run[key] == line[key] for key in ("dataset", "method"))]
-
-
-def twins(line: Row, runs: list[Row]) -> list[Text]:
-    """If test rows repeat training rows: how many, and this line's F1 without them."""
-    own = runs_of(line, runs)
-    twinned, tested = (sum(run[key] for run in own) / len(own) for key in ("twins", "test_rows"))
-    if not twinned:
-        return []
-    count = (
-        f"On average {twinned:,.1f} of {line['dataset']}'s {tested:,.0f} test rows have a twin, "
-        "with the very same features, among the training rows."
+        by = f" of {quoted(data.group)}" if data.group else ""
+        split += f", whose whole groups{by} make test sets of {span} rows"
+    sizes = (data.rows, data.features, data.labels)
+    return Text(
+        f"{data.name}: {', '.join(map(counted, sizes, ('row', 'feature', 'label')))}. {split}."
     )
-    if math.isnan(rest := line["f1_without_twins"]):
-        return [Text(f"{count} No other row is left to score.")]
-    return [Text(f"{count} Without them, the F1 of {line['method']} is {score(rest)}.")]
+
+
+def runs_of(line: Row, runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs behind a line of the summary."""
+    return runs.loc[runs["dataset"].eq(line["dataset"]) & runs["method"].eq(line["method"])]

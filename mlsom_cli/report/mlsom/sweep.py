@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from mlsom_cli.experiments.mlsom.facts import SweepFacts
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.mlsom import phrases
+from mlsom_cli.report.mlsom.caveats import Caveats
 from mlsom_cli.report.mlsom.phrases import MAIN_MEASURES, MEASURE_TITLES, score, with_spread
 from mlsom_cli.storage.results import Result
 
@@ -13,20 +15,27 @@ SHOWN_POINTS = 12
 _CAUTION = "These are test scores: the best of them is flattered by being picked from them."
 
 
-def summarize_sweep(result: Result) -> Summary:
-    summary, keys = result.tables["summary"], result.facts["keys"]
-    blocks: list[Block] = [*map(phrases.protocol, result.facts["datasets"])]
-    blocks += [Text(f"Left out: {reason}") for reason in result.facts["skipped"]]
-    if result.facts["mode"] == "grid":
+def summarize_sweep(result: Result[SweepFacts]) -> Summary:
+    summary, keys = result.tables["summary"], result.facts.keys
+    blocks: list[Block] = [*map(phrases.protocol, result.facts.datasets)]
+    blocks += [Text(f"Left out: {reason}") for reason in result.facts.skipped]
+    if result.facts.mode == "grid":
         blocks += _grid_tables(summary[summary["varied"] == "grid"], keys)
     else:
         blocks += [curve_table(summary, key) for key in keys if any(summary["varied"] == key)]
     blocks.append(Text(_CAUTION))
+    bases = summary[summary["varied"] == "base"].to_dict("records")
+    runs = result.tables["runs"].query("varied == 'base'")
+    caveats = "".join(
+        f" On {data.name}, as the config is:{text}"
+        for line, data in zip(bases, result.facts.datasets, strict=True)
+        if (text := Caveats(line, runs, data).sentences())
+    )
     if "recommended" not in result.tables:
         low, high = summary["f1"].min(), summary["f1"].max()
-        return Summary(f"The test F1 ranges from {score(low)} to {score(high)}.", blocks)
+        return Summary(f"The test F1 ranges from {score(low)} to {score(high)}.{caveats}", blocks)
     recommended = result.tables["recommended"]
-    return Summary(_finding(recommended), [*blocks, _recommended_table(recommended)])
+    return Summary(_finding(recommended) + caveats, [*blocks, _recommended_table(recommended)])
 
 
 def curve_table(summary: pd.DataFrame, key: str) -> Table:

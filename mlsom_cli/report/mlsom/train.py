@@ -1,9 +1,12 @@
 """The summary of `mlsom train`."""
 
-from mlsom_cli.experiments.mlsom.map_view import view_map
+import pandas as pd
+
+from mlsom_cli.experiments.mlsom.facts import StudyFacts
 from mlsom_cli.experiments.mlsom.models import first_model
 from mlsom_cli.report.blocks import Block, LabelMap, Summary, Table, Text
 from mlsom_cli.report.mlsom import phrases
+from mlsom_cli.report.mlsom.caveats import Caveats
 from mlsom_cli.report.mlsom.label_map import make_label_map
 from mlsom_cli.report.mlsom.phrases import MAIN_MEASURES, MORE_MEASURES, score
 from mlsom_cli.storage.results import Result
@@ -12,24 +15,25 @@ from mlsom_cli.storage.tables import Row
 SHOWN_LABELS = 15
 
 
-def summarize_train(result: Result, shown_labels: int = SHOWN_LABELS) -> Summary:
-    summary, runs = result.rows("summary"), result.rows("runs")
+def summarize_train(result: Result[StudyFacts], shown_labels: int = SHOWN_LABELS) -> Summary:
+    summary, runs = result.tables["summary"].to_dict("records"), result.tables["runs"]
+    caveats = Caveats(summary[0], runs, result.facts.datasets[0])
     note = "Computed for each test row and averaged; ± is the standard deviation over the runs."
     blocks: list[Block] = [
-        phrases.protocol(result.facts["datasets"][0]),
+        phrases.protocol(result.facts.datasets[0]),
         phrases.measures_table("Test scores", summary, MAIN_MEASURES, note),
         phrases.measures_table("Further measures", summary, MORE_MEASURES),
-        _labels(result.rows("labels"), shown_labels),
+        _labels(result.tables["labels"].to_dict("records"), shown_labels),
         *_map(result),
         _about_the_fit(summary[0], phrases.runs_of(summary[0], runs), result),
-        *phrases.twins(summary[0], runs),
+        *caveats.details(),
     ]
-    return Summary(_finding(summary), blocks)
+    return Summary(_finding(summary) + caveats.sentences(), blocks)
 
 
 def _labels(labels: list[Row], most: int) -> Table:
     shown = labels
-    note = "Over the test rows of all runs together."
+    note = "Rows are those of the whole data set. Scores are over the test rows of all runs."
     if len(labels) > most:
         shown = sorted(labels, key=lambda label: -label["rows"])[:most]
         note += f" These are the most frequent of {len(labels):,} labels; labels.csv has all."
@@ -37,18 +41,18 @@ def _labels(labels: list[Row], most: int) -> Table:
         [row["label"], f"{row['rows']:,}", *(score(row[name]) for name in MAIN_MEASURES)]
         for row in shown
     ]
-    return Table("Each label", ["label", "rows", "precision", "recall", "F1"], rows, note)
+    return Table("Each label", ["label", "rows in all", "precision", "recall", "F1"], rows, note)
 
 
-def _map(result: Result) -> list[LabelMap]:
+def _map(result: Result[StudyFacts]) -> list[LabelMap]:
     model = first_model(result)
-    view = view_map(model.classifier, model.profile) if model else None
+    view = model.view_map() if model else None
     return [make_label_map(view, model.label_names)] if model and view else []
 
 
-def _about_the_fit(line: Row, runs: list[Row], result: Result) -> Text:
-    sentences, choice = [], runs[0]["choices"]
-    if any(run["choices"] != choice for run in runs):
+def _about_the_fit(line: Row, runs: pd.DataFrame, result: Result[StudyFacts]) -> Text:
+    sentences, choice = [], runs["choices"].iloc[0]
+    if (runs["choices"] != choice).any():
         sentences.append(f"Each run decided from its own training rows; the first chose: {choice}.")
     elif choice:
         sentences.append(f"Used in every run: {choice}.")
@@ -57,7 +61,7 @@ def _about_the_fit(line: Row, runs: list[Row], result: Result) -> Text:
             f"On the test rows, the quantization error is {line['quantization_error']:.3g} and "
             f"the topographic error {line['topographic_error']:.3f}."
         )
-    seconds = result.facts["times"][0]["seconds"]
+    seconds = result.facts.times[0].seconds
     return Text(" ".join([*sentences, f"A fit with its predictions took {seconds:.2g} s."]))
 
 

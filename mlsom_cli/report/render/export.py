@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from mlsom_cli.report.blocks import Table
-from mlsom_cli.storage.files import atomic_file, write_text
+from mlsom_cli.storage.outputs import write_output
 from mlsom_cli.storage.tables import csv_bytes
 
+SUFFIXES = (".csv", ".md", ".tex")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -36,10 +37,9 @@ _LATEX = str.maketrans(
 
 def export_table(stem: Path, numbers: pd.DataFrame, table: Table) -> None:
     """Write STEM.csv from the numbers, and STEM.md and STEM.tex from the table for reading."""
-    with atomic_file(stem.with_name(f"{stem.name}.csv")) as file:
-        file.write(csv_bytes(numbers))
-    write_text(stem.with_name(f"{stem.name}.md"), markdown(table))
-    write_text(stem.with_name(f"{stem.name}.tex"), latex(table))
+    contents = csv_bytes(numbers), markdown(table).encode(), latex(table).encode()
+    for suffix, content in zip(SUFFIXES, contents, strict=True):
+        write_output(stem.with_name(stem.name + suffix), [content])
 
 
 def markdown(table: Table) -> str:

@@ -1,15 +1,21 @@
 """One self-contained HTML page from a result folder, with each figure as PNG and SVG."""
 
 import re
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Any
 
+import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from mlsom_cli.config.yaml_text import write_yaml
 from mlsom_cli.errors import InputError
+from mlsom_cli.experiments.kflann.facts import ClusterFacts, SelectFacts
+from mlsom_cli.experiments.mlsom.facts import StudyFacts, SweepFacts
 from mlsom_cli.report.blocks import Summary, Table, Text
 from mlsom_cli.report.drawing.canvas import Picture, house_style
 from mlsom_cli.report.kflann.cluster import summarize_cluster
@@ -35,8 +41,9 @@ NAMED_SETS = 5
 class _Kind:
     program: str
     title: str  # the names of the data sets follow
-    summarize: Callable[[Result], Summary]
-    draw: Callable[[Result], Iterator[Picture]]
+    summarize: Callable[[Result[Any]], Summary]
+    draw: Callable[[Result[Any]], Iterator[Picture]]
+    facts: type
 
 
 _KINDS = {
@@ -45,11 +52,18 @@ _KINDS = {
         "Predicting the labels of",
         partial(summarize_train, shown_labels=PAGE_LABELS),
         train_pictures,
+        StudyFacts,
     ),
-    "compare": _Kind("mlsom", "Methods compared on", summarize_comparison, comparison_pictures),
-    "sweep": _Kind("mlsom", "Settings swept on", summarize_sweep, sweep_pictures),
-    "select": _Kind("kflann", "The features that matter in", summarize_select, search_pictures),
-    "cluster": _Kind("kflann", "The clusters of", summarize_cluster, cluster_pictures),
+    "compare": _Kind(
+        "mlsom", "Methods compared on", summarize_comparison, comparison_pictures, StudyFacts
+    ),
+    "sweep": _Kind("mlsom", "Settings swept on", summarize_sweep, sweep_pictures, SweepFacts),
+    "select": _Kind(
+        "kflann", "The features that matter in", summarize_select, search_pictures, SelectFacts
+    ),
+    "cluster": _Kind(
+        "kflann", "The clusters of", summarize_cluster, cluster_pictures, ClusterFacts
+    ),
 }
 
 
@@ -62,11 +76,11 @@ class _Figure:
 
 
 def write_page(folder: Path) -> Path:
-    stored = read_result(folder)
+    stored = read_result(folder, {name: kind.facts for name, kind in _KINDS.items()})
     check_folder(folder)
     try:
         files = _make_files(stored)
-    except (AttributeError, LookupError, TypeError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError, yaml.YAMLError) as error:
         raise InputError(
             f"{folder} lacks something that the report needs ({error!r}). If its files were "
             "edited, or another version wrote them, run its experiment again."
@@ -105,15 +119,43 @@ def _render(kind: _Kind, stored: StoredResult, figures: list[_Figure]) -> str:
     templates.tests["table"] = lambda block: isinstance(block, Table)
     templates.tests["text"] = lambda block: isinstance(block, Text)
     facts = stored.result.facts
-    names = [data["name"] for data in facts.get("datasets", [facts])]
+    names = [data.name for data in getattr(facts, "datasets", [facts])]
     subject = ", ".join(names) if len(names) <= NAMED_SETS else f"{len(names)} data sets"
     return templates.get_template("page.html").render(
         title=f"{kind.title} {subject}",
         command=f"{kind.program} {stored.result.kind}",
         summary=kind.summarize(stored.result),
-        failures=stored.result.failures,
+        failures=[re.sub(r"(?<![\w.])/(?:[^\s/]+/)+", "", text) for text in stored.result.failures],
         figures=figures,
-        config=re.split(r"(?m)^(?=\w)", stored.config),  # by section
-        run=stored.run,
+        config=re.split(r"(?m)^(?=\w)", _config_to_show(stored.config)),  # by section
+        run=stored.run | {"command": _command_to_show(stored.run["command"])},
         folded_from=FOLDED_FROM,
     )
+
+
+# A report is made to be mailed, so it names files without their folders.
+
+
+def _file_name(value: str) -> str:
+    return PurePath(value).name if PurePath(value).is_absolute() else value
+
+
+def _command_to_show(command: str) -> str:
+    def shown(argument: str) -> str:
+        if PurePath(argument).is_absolute() or "=" not in argument:
+            return _file_name(argument)
+        key, _, value = argument.partition("=")
+        return f"{key}={shown(value)}"
+
+    return shlex.join(map(shown, shlex.split(command)))
+
+
+def _config_to_show(config: str) -> str:
+    def shown(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: shown(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [*map(shown, value)]
+        return _file_name(value) if isinstance(value, str) else value
+
+    return write_yaml(shown(yaml.safe_load(config)))

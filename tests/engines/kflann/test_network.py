@@ -22,7 +22,8 @@ def test_training_rows_go_back_to_their_clusters(network, seed):
     fit = fit_subset(make_scorer(table, np.arange(40) % 3, network, SearchSettings()), member)
     if fit.converged:
         labels, matched = fit.network.assign(values[:, member[sources]])
-        assert matched.all() and (labels == fit.labels).all()
+        assert (labels == fit.labels).all()
+        assert matched.all() or network.outliers == "clip"  # what was pulled in lies far out
 
 
 def two_nodes(tolerance):
@@ -30,10 +31,10 @@ def two_nodes(tolerance):
     return make_network(table, np.ones(2, bool), np.array([0, 3]), tolerance, 0, "nearest")
 
 
-def test_an_unmatched_row_gets_the_nearest_node_and_a_far_one_is_clipped():
+def test_an_unmatched_row_gets_the_nearest_node_and_a_far_one_is_unmatched():
     labels, matched = two_nodes(0.1).assign(np.array([[0.5, 0.5], [9, 9], [-1e9, 0], [0, 3]]))
     assert labels.tolist() == [0, 1, 0, 0]
-    assert matched.tolist() == [True, False, True, False]
+    assert matched.tolist() == [True, False, False, False]
 
 
 @pytest.mark.parametrize(("winner", "label"), [("most-matches", 1), ("nearest", 0)])

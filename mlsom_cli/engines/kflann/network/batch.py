@@ -10,7 +10,7 @@ from mlsom_cli.engines.kflann.network.matching import Matcher
 from mlsom_cli.engines.kflann.network.order import file_order, outermost_first
 from mlsom_cli.engines.kflann.network.table import ScaledTable
 
-LEVELS = 2**10  # tuning tries the tolerances 1/LEVELS .. 1 − 1/LEVELS
+LEVELS = 2**10  # tuning tries the tolerances 0, 1/LEVELS .. 1 − 1/LEVELS
 
 
 class Batch:

@@ -26,6 +26,13 @@ class Scaling:
         span = np.where(self.high > self.low, self.high - self.low, 1)
         return np.asarray(np.rint((values - self.low) / span * GRID), np.int32)
 
+    def beyond(self, values: Floats) -> Floats:
+        """(rows, columns): how far outside the training rows' range, in grid points."""
+        outside = np.maximum(self.low - values, values - self.high)
+        return np.asarray(
+            outside / np.where(self.high > self.low, self.high - self.low, np.inf) * GRID
+        )
+
     def count_isolated(self, values: Floats) -> Ints:
         """How many cells of each column are pulled in."""
         return np.asarray(((values < self.fences[0]) | (values > self.fences[1])).sum(axis=0))

@@ -42,9 +42,10 @@ class ScaledTable:
         return len(self.cells)
 
     def reach(self, features: Ints, tolerance: Floats | float) -> Ints:
-        """The greatest difference that is still below the paper's δ."""
+        """The greatest difference that is still below the paper's δ. At 0, only equals match."""
         gaps = self.gaps[features]
-        return np.ceil(gaps + tolerance * (self.spans[features] - gaps)).astype(np.int32) - 1
+        delta = np.ceil(gaps + tolerance * (self.spans[features] - gaps)).astype(np.int32)
+        return (delta - 1) * (np.asarray(tolerance) > 0)
 
     def outside(self, features: Ints, nodes: Ints, reach: Ints) -> Bools:
         """Which rows are beyond reach of the nodes. The arguments broadcast; rows come last."""

@@ -12,7 +12,8 @@ PROBES = 10
 def tune(batch: Batch, subsets: Ints, clusters: int, rule: Tuning) -> None:
     """Set the subsets' levels, and leave the first nodes of a pass at that level.
 
-    Where no probe makes exactly `clusters`, take the last that made fewer, or else the last.
+    Where no probe makes exactly `clusters`, take the last that made fewer, or else the last. Any
+    tolerance above 0 joins adjacent whole numbers, so where all made fewer, 0 is tried too.
     """
     level = np.full(len(subsets), LEVELS // 2)
     low, high = np.zeros_like(level), np.full_like(level, LEVELS)
@@ -30,6 +31,9 @@ def tune(batch: Batch, subsets: Ints, clusters: int, rule: Tuning) -> None:
         subsets, level, low, high = subsets[missed], level[missed], low[missed], high[missed]
         if not len(subsets):
             return
+    coarse = subsets[fallback[subsets] == 1]
+    exact = _probe(batch, coarse, np.zeros_like(coarse), clusters) <= clusters
+    fallback[coarse[exact]] = 0
     subsets = subsets[fallback[subsets] > 0]
     _probe(batch, subsets, fallback[subsets], clusters)
 

@@ -24,22 +24,30 @@ def count_classes(labels: Ints, classes: Ints) -> Ints:
 
 def vote(counts: Ints, balanced: bool) -> Ints:
     """Each cluster's class, from (clusters, classes). If `balanced`, every class weighs alike."""
-    return np.asarray(
-        (counts / np.maximum(counts.sum(axis=0), 1) if balanced else counts).argmax(1)
-    )
+    return np.asarray(_claims(counts.T, counts.sum(axis=0)[:, None], balanced).argmax(axis=0))
 
 
-def error_rates(labels: Ints, classes: Ints) -> tuple[Floats, Floats]:
-    """For each subset, the share of rows outside their cluster's class: plain, and balanced."""
-    sizes = np.bincount(classes + 1)[1:]
-    plain, balanced = np.empty((2, len(labels)))
+def error_rates(labels: Ints, classes: Ints, balanced: bool) -> tuple[Floats, Floats]:
+    """For each subset, the share of rows outside their cluster's class: of all, and by class.
+
+    Both are of the one `vote` that the subset's model would have.
+    """
+    sizes = np.bincount(classes + 1)[1:, None, None]
+    plain, by_class = np.empty((2, len(labels)))
     for block in blocks(len(labels), labels.shape[1] + len(sizes) * (int(labels.max()) + 1)):
         # Classes first, since NumPy is slow to reduce a short last axis.
         counts = np.ascontiguousarray(count_classes(labels[block], classes).T)
-        plain[block] = 1 - counts.max(axis=0).sum(axis=0) / sizes.sum()
-        shares = counts / np.maximum(sizes, 1)[:, None, None]
-        balanced[block] = 1 - shares.max(axis=0).sum(axis=0) / np.count_nonzero(sizes)
-    return plain.round(DIGITS), np.abs(balanced.round(DIGITS))
+        chosen = _claims(counts, sizes, balanced).argmax(axis=0)
+        right = np.take_along_axis(counts, chosen[None], axis=0)[0]
+        plain[block] = 1 - right.sum(axis=0) / sizes.sum()
+        shares = right / np.maximum(sizes.ravel(), 1)[chosen]
+        by_class[block] = 1 - shares.sum(axis=0) / np.count_nonzero(sizes)
+    return plain.round(DIGITS), np.abs(by_class.round(DIGITS))
+
+
+def _claims(counts: Ints, sizes: Ints, balanced: bool) -> Floats | Ints:
+    """Of each class on each cluster. Of equal shares, that of the larger class wins."""
+    return counts * (1 / np.maximum(sizes, 1) + 1e-9 / sizes.sum()) if balanced else counts
 
 
 @dataclass(frozen=True)

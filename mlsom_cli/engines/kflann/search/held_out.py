@@ -17,27 +17,28 @@ CLEAR_SCORE, SUPPORTING_SCORE = 3.0, 1.65
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Row by row, so that the trials of several folds can be pooled.
+    """Row by row, so that the folds of several folds can be pooled.
 
     With classes, `classes` and the two votes are filled; without, the two sums of squares.
     """
 
     classes: Ints
-    majority: Ints  # the class that most of the cluster's training rows have
-    balanced: Ints  # the same, with every class weighing alike
+    predicted: Ints  # the class that the model gives
+    balanced: Ints  # that of a vote in which every class weighs alike, for the test against chance
     residual: float = np.nan  # about the training rows' centroids
     total: float = np.nan  # about their mean
 
     @property
     def error(self) -> float:
-        return float(np.mean(self.majority != self.classes)) if len(self.classes) else np.nan
+        return float(np.mean(self.predicted != self.classes)) if len(self.classes) else np.nan
 
     @property
     def balanced_error(self) -> float:
-        if not len(self.classes):
-            return np.nan
+        return self._error_by_class(self.predicted) if len(self.classes) else np.nan
+
+    def _error_by_class(self, votes: Ints) -> float:
         sizes = np.bincount(self.classes)
-        wrong = np.bincount(self.classes, self.balanced != self.classes)
+        wrong = np.bincount(self.classes, votes != self.classes)
         return float(np.mean(wrong[sizes > 0] / sizes[sizes > 0]))
 
     @property
@@ -51,7 +52,7 @@ class HeldOut:
         """
         present, sizes = np.unique(self.classes, return_counts=True)
         shares = np.array([np.mean(self.balanced == each) for each in present])
-        gain = len(present) * (1 - self.balanced_error) - shares.sum()
+        gain = len(present) * (1 - self._error_by_class(self.balanced)) - shares.sum()
         needed = SUPPORTING_SCORE if beats_luck else CLEAR_SCORE
         return bool(gain > needed * np.sqrt((shares * (1 - shares) / sizes).sum()) + 1e-9)
 
@@ -64,7 +65,7 @@ def try_on_new_rows(scorer: Scorer, fit: Fit, values: Floats, classes: Ints | No
         assert scorer.classes is not None and classes is not None
         counts = count_classes(fit.labels[None], scorer.classes)[0]
         return HeldOut(
-            classes, vote(counts, balanced=False)[labels], vote(counts, balanced=True)[labels]
+            classes, vote(counts, scorer.is_balanced)[labels], vote(counts, balanced=True)[labels]
         )
     variance, none = scorer.variance, np.zeros(0, np.intp)
     sums, sizes = variance.cluster_sums(fit.labels[None])
@@ -77,11 +78,11 @@ def try_on_new_rows(scorer: Scorer, fit: Fit, values: Floats, classes: Ints | No
     return HeldOut(none, none, none, float(residual), float(total))
 
 
-def pool(trials: Sequence[HeldOut]) -> HeldOut:
+def pool(folds: Sequence[HeldOut]) -> HeldOut:
     return HeldOut(
-        np.concatenate([trial.classes for trial in trials]),
-        np.concatenate([trial.majority for trial in trials]),
-        np.concatenate([trial.balanced for trial in trials]),
-        sum(trial.residual for trial in trials),
-        sum(trial.total for trial in trials),
+        np.concatenate([fold.classes for fold in folds]),
+        np.concatenate([fold.predicted for fold in folds]),
+        np.concatenate([fold.balanced for fold in folds]),
+        sum(fold.residual for fold in folds),
+        sum(fold.total for fold in folds),
     )

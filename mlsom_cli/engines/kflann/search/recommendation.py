@@ -62,7 +62,7 @@ def _standard_error(scorer: Scorer, loss: float) -> float:
     rows: float = scorer.table.rows
     if scorer.classes is not None:
         sizes = np.unique(scorer.classes[scorer.classes >= 0], return_counts=True)[1]
-        balanced = scorer.search.criterion == "balanced-error"
+        balanced = scorer.is_balanced
         rows = float(len(sizes) ** 2 / (1 / sizes).sum() if balanced else sizes.sum())
     return float(np.sqrt(loss * (1 - loss) / rows))
 
@@ -88,7 +88,7 @@ def _brier_scores(scorer: Scorer, classes: Ints, fit: Fit) -> Floats:
     weights = points[:, fit.nodes]
     variance = np.mean(np.square(points - weights[:, fit.labels])) + 1
     counts = count_classes(fit.labels[None], classes)[0]
-    balanced = scorer.search.criterion == "balanced-error"
+    balanced = scorer.is_balanced
     speaks_for = np.eye(counts.shape[1])[vote(counts, balanced)].T
     scores = np.empty(len(classes))
     for block in blocks(len(classes), sum(counts.shape)):

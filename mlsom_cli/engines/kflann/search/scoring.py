@@ -61,6 +61,11 @@ class Scorer:
     network: NetworkSettings
     search: SearchSettings
 
+    @property
+    def is_balanced(self) -> bool:
+        """Whether every class weighs alike, in the loss and in each cluster's vote."""
+        return self.search.criterion == "balanced-error"
+
     def score(self, members: Bools) -> Scores:
         """Under `vigilance: auto`, each subset's score is that of its best vigilance."""
         sizes = np.count_nonzero(members & self.table.varying, axis=1)
@@ -85,8 +90,8 @@ class Scorer:
             error, balanced = np.full((2, len(labels)), np.nan)
             return error, balanced, self.variance.unexplained(labels)
         assert self.classes is not None
-        error, balanced = error_rates(labels, self.classes)
-        return error, balanced, error if self.search.criterion == "error" else balanced
+        error, balanced = error_rates(labels, self.classes, self.is_balanced)
+        return error, balanced, balanced if self.is_balanced else error
 
     def without_clusters(self) -> tuple[float, float, float]:
         """`measure`, with every row in one cluster."""

@@ -23,10 +23,14 @@ class MlKnn:
         return Prediction(scores > 0.5, scores)
 
 
-def fit_mlknn(features: Floats, labels: Bools, k: int, smoothing: float) -> MlKnn:
+def fit_mlknn(
+    features: Floats, labels: Bools, k: int, smoothing: float, groups: Ints | None = None
+) -> MlKnn:
+    """No row is a neighbour of itself, or of its own group."""
     rows, width = labels.shape
-    k = min(k, rows - 1)
-    counts = _count(labels, _nearest(features, None, k))
+    groups = groups if groups is not None and np.ptp(groups) else None
+    k = min(k, rows - (1 if groups is None else int(np.bincount(groups).max())))
+    counts = _count(labels, _nearest(features, None, k, groups))
     # c[has, j, label]: the rows that have the label (or not), and j neighbours that do.
     cells = (labels * (k + 1) + counts) * width + np.arange(width)
     c = np.bincount(cells.ravel(), minlength=2 * (k + 1) * width).reshape(2, k + 1, width)
@@ -45,7 +49,7 @@ def _count(labels: Bools, neighbors: Ints) -> Ints:
     return counts
 
 
-def _nearest(training: Floats, queries: Floats | None, k: int) -> Ints:
+def _nearest(training: Floats, queries: Floats | None, k: int, groups: Ints | None = None) -> Ints:
     """(queries, k) training rows. With no queries, each training row's nearest other rows."""
     centre = training[0]  # dot products lose digits far from the origin
     training = training - centre
@@ -58,6 +62,8 @@ def _nearest(training: Floats, queries: Floats | None, k: int) -> Ints:
         each = np.arange(len(closeness))
         if queries is None:
             closeness[each, block.start + each] = -np.inf
+        if groups is not None:
+            closeness[groups[block, None] == groups] = -np.inf
         # For a small k, this beats a partition, and gives a tie to the earlier row.
         for place in range(k):
             nearest[block, place] = best = closeness.argmax(axis=1)

@@ -99,8 +99,8 @@ def _folds(
     training: TrainingRows, count: int, generator: np.random.Generator
 ) -> Iterator[tuple[Ints, Ints]]:
     """For each of at most `count` chains, the labelled rows that train it and those held out."""
-    known = generator.permutation(np.flatnonzero(training.known))
-    folds = np.array_split(known, min(max(count, FEWEST_FOLDS), len(known)))[:count]
+    folds = training.folds(max(count, FEWEST_FOLDS), generator)
+    known, folds = np.concatenate(folds), folds[:count]
     most_held = math.ceil(len(tuning_rows(len(known), training.labels.shape[1])) / len(folds))
     for fold in folds:
         others = known[~np.isin(known, fold)] if len(known) > 1 else known  # one row must do both

@@ -11,8 +11,11 @@ from matplotlib.ticker import MaxNLocator
 
 from mlsom_cli.common.arrays import Floats, Ints
 from mlsom_cli.common.seeds import generator
-from mlsom_cli.data.dataset import Feature
-from mlsom_cli.data.inference.dates import spell_date
+from mlsom_cli.data.encoders import Feature
+from mlsom_cli.data.encoders.categories import Category
+from mlsom_cli.data.encoders.dates import Date
+from mlsom_cli.data.encoders.numbers import Number
+from mlsom_cli.experiments.kflann.facts import ClusterFacts
 from mlsom_cli.experiments.kflann.models import ClusterModel
 from mlsom_cli.report.drawing import lettering
 from mlsom_cli.report.drawing.canvas import INNER, MARGIN, Canvas, Picture
@@ -36,15 +39,15 @@ class _Axis:
     values: Floats  # (rows,) as in `Dataset.values`
 
 
-def cluster_pictures(result: Result) -> Iterator[Picture]:
+def cluster_pictures(result: Result[ClusterFacts]) -> Iterator[Picture]:
     sample = result.tables["sample"]
     chosen = from_record(ClusterModel, result.archives["model"].value).encoding.features
     features = [_axis(chosen[at], sample[name]) for at, name in enumerate(sample.columns[2:])]
     table = np.column_stack([_standard(feature.values) for feature in features])
     clusters = sample.iloc[:, 0].to_numpy()
     leading = [features[at] for at in _most_telling(table, clusters)]
-    rows = f"{len(sample):,} of the {result.facts['rows']:,} rows. " * (
-        len(sample) < result.facts["rows"]
+    rows = f"{len(sample):,} of the {result.facts.rows:,} rows. " * (
+        len(sample) < result.facts.rows
     )
     caption = rows + (
         f"The two of the {len(features)} features that part the clusters best, in the file's units."
@@ -52,13 +55,13 @@ def cluster_pictures(result: Result) -> Iterator[Picture]:
         else "In the file's units."
     )
     if len(leading) == 1:
-        leading.append(_Axis(Feature("", ("",)), np.zeros(len(sample))))
+        leading.append(_Axis(Category("", categories=("",)), np.zeros(len(sample))))
     leading.sort(key=lambda axis: len(axis.feature.categories))  # names fit beside the chart
     if any(map(_is_coarse, leading)):
         caption += " Rows are scattered a little where they would hide each other."
     if any(np.isnan(axis.values).any() for axis in leading):
         caption += " A row that lacks a value is left out."
-    title = "The clusters" + (", beside the true classes" if result.facts["class_names"] else "")
+    title = "The clusters" + (", beside the true classes" if result.facts.class_names else "")
     yield Picture("clusters", title, caption, _scatter(result, *map(_jittered, leading)))
 
     if len(features) > 2 and len(sample) > 2:
@@ -103,7 +106,7 @@ def _components(table: Floats) -> list[_Axis]:
     left, lengths, _ = np.linalg.svd(table, full_matrices=False)
     shares = lengths**2 / ((lengths**2).sum() or 1)
     names = [f"component {at + 1} ({shares[at]:.0%} of the variance)" for at in range(2)]
-    return [_Axis(Feature(name), left[:, at] * lengths[at]) for at, name in enumerate(names)]
+    return [_Axis(Number(name), left[:, at] * lengths[at]) for at, name in enumerate(names)]
 
 
 def _levels(axis: _Axis) -> Floats:
@@ -122,7 +125,7 @@ def _jittered(axis: _Axis) -> _Axis:
     return replace(axis, values=axis.values + noise * (gaps.min() if len(gaps) else 1))
 
 
-def _scatter(result: Result, x: _Axis, y: _Axis) -> Canvas:
+def _scatter(result: Result[ClusterFacts], x: _Axis, y: _Axis) -> Canvas:
     canvas, panels = Canvas(), _groups(result)
     step = INNER / len(panels)
     for at, (heading, groups) in enumerate(panels.items()):
@@ -148,19 +151,21 @@ def _mark(scale: Axis, feature: Feature, room: float, lines: int) -> None:
         names = ["\n".join(lettering.wrap(name, room, lines, SMALL)) for name in named]
         scale.set_ticks(range(len(named)), names)
         return
-    long = feature.is_date or np.abs(scale.get_data_interval()).max() >= 1e5
+    long = isinstance(feature, Date) or np.abs(scale.get_data_interval()).max() >= 1e5
     scale.set_major_locator(MaxNLocator(3 if long else 6, steps=[1, 2, 5, 10]))
     scale.set_major_formatter(
-        lambda value, _: spell_date(value).split()[-1] if feature.is_date else f"{value:z.10g}"
+        lambda value, _: (
+            feature.spell(value).split()[-1] if isinstance(feature, Date) else f"{value:z.10g}"
+        )
     )
 
 
-def _groups(result: Result) -> dict[str, Groups]:
+def _groups(result: Result[ClusterFacts]) -> dict[str, Groups]:
     """A cluster has the look of the class that most of its rows have, unless a larger took it."""
     sample, nodes = result.tables["sample"], result.tables["nodes"]
     clusters, classes = sample.iloc[:, 0], sample.iloc[:, 1]
     common = classes[classes != ""].value_counts().index[:MOST_GROUPS]
-    names = [name for name in result.facts["class_names"] if name in common]
+    names = [name for name in result.facts.class_names if name in common]
     slots: dict[int, int] = {}
     spare = iter(range(len(names), len(names) + MOST_GROUPS))
     for node in nodes.nlargest(MOST_GROUPS, "rows").to_dict("records"):

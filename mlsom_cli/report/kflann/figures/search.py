@@ -9,13 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from mlsom_cli.common.wording import counted
+from mlsom_cli.experiments.kflann.facts import SelectFacts
 from mlsom_cli.report.drawing import lettering
 from mlsom_cli.report.drawing.canvas import INNER, MARGIN, Canvas, Picture
 from mlsom_cli.report.drawing.lettering import SMALL
 from mlsom_cli.report.drawing.palette import BLUE, FAINT, GREY, INK, RED, SKY, STRIPE, Look
 from mlsom_cli.report.drawing.row_charts import name_rows, row_charts
 from mlsom_cli.report.kflann.figures.clusters import cluster_pictures
-from mlsom_cli.report.kflann.phrases import LOSS_WORDS, feature_numbers
+from mlsom_cli.report.kflann.phrases import LOSS_WORDS
 from mlsom_cli.report.kflann.select import path_table
 from mlsom_cli.storage.results import Result
 
@@ -30,7 +31,7 @@ _LINE: Look = {"color": BLUE, "marker": "o"}
 _NO_CLUSTERS: Look = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
 
-def search_pictures(result: Result) -> Iterator[Picture]:
+def search_pictures(result: Result[SelectFacts]) -> Iterator[Picture]:
     yield _loss_by_size(result)
     yield _ticks(result)
     yield _contributions(result)
@@ -39,12 +40,12 @@ def search_pictures(result: Result) -> Iterator[Picture]:
     yield from cluster_pictures(result)
 
 
-def _loss_by_size(result: Result) -> Picture:
+def _loss_by_size(result: Result[SelectFacts]) -> Picture:
     facts, subsets, sizes = result.facts, result.tables["subsets"], result.tables["sizes"]
-    loss, summary = facts["loss"], result.tables["summary"].set_index("subset")
-    exact = subsets["clusters"] == facts["wanted_clusters"]
+    loss, summary = facts.loss, result.tables["summary"].set_index("subset")
+    exact = subsets["clusters"] == facts.wanted_clusters
     clouds = {
-        f"with {counted(facts['wanted_clusters'], 'cluster')}": (subsets[exact], SKY, "o", -0.14),
+        f"with {counted(facts.wanted_clusters, 'cluster')}": (subsets[exact], SKY, "o", -0.14),
         "with another number": (subsets[~exact], FAINT, "s", 0.14),
     }
     clouds = {name: cloud for name, cloud in clouds.items() if len(cloud[0])}
@@ -67,38 +68,38 @@ def _loss_by_size(result: Result) -> Picture:
         axes.plot(summary["size"][name], summary[loss][name], clip_on=False, **look)
     axes.axhline(summary[loss]["no clusters"], **_NO_CLUSTERS)
     axes.set_ylim(bottom=-FOOTROOM * summary[loss].max())
-    which = "All" if len(subsets) == facts["scored"] else f"The best {len(subsets):,} of the"
+    which = "All" if len(subsets) == facts.scored else f"The best {len(subsets):,} of the"
     caption = (
-        f"{which} {counted(facts['scored'], 'subset')} that the search scored; a larger dot stands "
+        f"{which} {counted(facts.scored, 'subset')} that the search scored; a larger dot stands "
         f"for more of them. The {LOSS_WORDS[loss]} is measured on the rows that chose the subset, "
         "so it flatters."
     )
-    if facts["exact_clusters"] and not exact.all():
+    if facts.exact_clusters and not exact.all():
         caption += " Subsets with the wanted number of clusters rank first."
     return Picture("error-by-size", f"{_loss_title(result)} against subset size", caption, canvas)
 
 
-def _loss_chart(canvas: Canvas, result: Result, xlabel: str) -> Axes:
+def _loss_chart(canvas: Canvas, result: Result[SelectFacts], xlabel: str) -> Axes:
     axes = canvas.chart(MARGIN + 40, canvas.bottom + 14, INNER - 50, 250)
     axes.xaxis.set_major_locator(MaxNLocator(16, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    axes.set(xlabel=xlabel, ylabel=f"{LOSS_WORDS[result.facts['loss']]}, %")
+    axes.set(xlabel=xlabel, ylabel=f"{LOSS_WORDS[result.facts.loss]}, %")
     return axes
 
 
-def _loss_title(result: Result) -> str:
-    return LOSS_WORDS[result.facts["loss"]].capitalize()
+def _loss_title(result: Result[SelectFacts]) -> str:
+    return LOSS_WORDS[result.facts.loss].capitalize()
 
 
-def _ticks(result: Result) -> Picture:
+def _ticks(result: Result[SelectFacts]) -> Picture:
     """The paper's table, turned so that the features' names can be read."""
     facts, recommended = result.facts, result.tables["summary"].iloc[0]
     best = result.tables["subsets"].head(TICKED_SUBSETS)
     columns = [{**row, "head": str(row["rank"])} for row in best.to_dict("records")]
     if recommended["features"] not in set(best["features"]):
         columns.append({**recommended.to_dict(), "head": "–"})
-    held = [set(feature_numbers(column["features"])) for column in columns]
+    held = [set(column["features"]) for column in columns]
     counts = pd.Series([number for subset in held for number in sorted(subset)]).value_counts()
-    shown = list(range(1, len(facts["feature_names"]) + 1))
+    shown = list(range(1, len(facts.feature_names) + 1))
     caption = "Each column is a subset, and a dot marks each of its features."
     if len(shown) > MOST_FEATURES:
         shown = sorted(counts.index[:MOST_FEATURES])
@@ -106,8 +107,8 @@ def _ticks(result: Result) -> Picture:
 
     canvas, top = Canvas(), MARGIN + 18
     footer = {"features": "{size}", "clusters": "{clusters}"}
-    footer[f"{LOSS_WORDS[facts['loss']]}, %"] = f"{{{facts['loss']}:.2f}}"
-    names = [*(f"{facts['feature_names'][n - 1]} ({n})" for n in shown), *footer]
+    footer[f"{LOSS_WORDS[facts.loss]}, %"] = f"{{{facts.loss}:.2f}}"
+    names = [*(f"{facts.feature_names[n - 1]} ({n})" for n in shown), *footer]
     taken, pitch = name_rows(canvas, MARGIN, top, names, 190)
     step = min((INNER - taken) / len(columns), 48)
     left, ys = MARGIN + taken, top + (np.arange(len(names)) + 0.5) * pitch
@@ -129,9 +130,9 @@ def _ticks(result: Result) -> Picture:
     return Picture("best-subsets", "The best subsets", caption, canvas)
 
 
-def _contributions(result: Result) -> Picture:
+def _contributions(result: Result[SelectFacts]) -> Picture:
     facts, features = result.facts, result.tables["features"]
-    loss = LOSS_WORDS[facts["loss"]]
+    loss = LOSS_WORDS[facts.loss]
     by = ["recommended", "frequency"]
     scored = features.dropna(subset="best_with")
     shown = scored.sort_values(by, ascending=False, kind="stable").head(MOST_FEATURES)
@@ -142,7 +143,7 @@ def _contributions(result: Result) -> Picture:
         "Folds": shown["chosen_in_folds"],
     }
     meanings = [
-        f"In the best: its share of the {counted(facts['frequency_among'], 'best subset')}.",
+        f"In the best: its share of the {counted(facts.frequency_among, 'best subset')}.",
         f"Lost without: the {loss} of the best subset that lacks it, less that of the best that "
         "has it, in points.",
         f"Shapley: its exact share of the fall in {loss}, in points.",
@@ -169,21 +170,19 @@ def _contributions(result: Result) -> Picture:
     return Picture("contributions", "The contribution of each feature", caption, canvas)
 
 
-def _path(result: Result) -> Picture:
+def _path(result: Result[SelectFacts]) -> Picture:
     facts, path = result.facts, result.tables["path"]
-    loss = path[facts["loss"]]
-    chosen = path[path["features"] == result.tables["summary"]["features"].iloc[0]]
+    loss = path[facts.loss]
+    chosen = path[path["features"].isin(result.tables["summary"]["features"][:1])]
     canvas = Canvas()
     canvas.legend([("path", _LINE), *[("recommended", _RECOMMENDED)] * bool(len(chosen))])
     canvas.reach(canvas.bottom + 14)  # for the changes
     axes = _loss_chart(canvas, result, "step")
     axes.plot(path["step"], loss, markevery=len(path) // 60 + 1, clip_on=False, **_LINE)
-    axes.plot(chosen["step"], chosen[facts["loss"]], clip_on=False, **_RECOMMENDED)
+    axes.plot(chosen["step"], chosen[facts.loss], clip_on=False, **_RECOMMENDED)
     top = max(1.05 * loss.max(), 1)
     axes.set(xlim=(0.5, len(path) + 0.5), ylim=(-FOOTROOM * top, top))
-    caption = (
-        f"The subset that the search held after each step, and its {LOSS_WORDS[facts['loss']]}."
-    )
+    caption = f"The subset that the search held after each step, and its {LOSS_WORDS[facts.loss]}."
     steps = path_table(result).rows
     if len(steps) == len(path):  # short enough for the table to hold all of it
         room = (INNER - 50) / len(path)
@@ -192,4 +191,4 @@ def _path(result: Result) -> Picture:
             look = {"size": SMALL, "ha": "center", "va": "bottom"}
             axes.text(int(step), 1.01, lines, look, transform=axes.get_xaxis_transform())
         caption += " Above each step are the numbers of the features that it adds or drops."
-    return Picture("search-path", f"The path of the {facts['mode']} search", caption, canvas)
+    return Picture("search-path", f"The path of the {facts.mode} search", caption, canvas)

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
+from mlsom_cli.experiments.mlsom.facts import Friedman, StudyFacts
 from mlsom_cli.report.drawing import lettering
 from mlsom_cli.report.drawing.canvas import INNER, MARGIN, WIDTH, Canvas, Picture
 from mlsom_cli.report.drawing.lettering import SMALL
@@ -21,16 +22,19 @@ PANELS_IN_A_ROW = 3
 PITCH = 14
 
 
-def comparison_pictures(result: Result) -> Iterator[Picture]:
+def comparison_pictures(result: Result[StudyFacts]) -> Iterator[Picture]:
     f1 = _mean_f1(result).dropna()
     if result.tables["summary"]["f1"].notna().any():
         yield spread_picture(result)
     if len(f1) > 1:
-        yield _mean_ranks(result) if result.facts["friedman"] else _ties_with_best(result, f1)
+        if friedman := result.facts.friedman:
+            yield _mean_ranks(result, friedman)
+        elif not result.facts.datasets[0].is_one_split:
+            yield _ties_with_best(result, f1)
         yield _accuracy_and_time(result, f1)
 
 
-def spread_picture(result: Result) -> Picture:
+def spread_picture(result: Result[StudyFacts]) -> Picture:
     """Precision, recall and F1 on one data set, or F1 on each of several."""
     summary, methods = result.tables["summary"], list(_mean_f1(result).index)
     names = list(summary["dataset"].unique())
@@ -56,7 +60,9 @@ def spread_picture(result: Result) -> Picture:
     return Picture("scores", f"{title}, with the spread over the runs", caption, canvas)
 
 
-def _draw_spread(axes: Axes, result: Result, name: str, measure: str, methods: list[str]) -> None:
+def _draw_spread(
+    axes: Axes, result: Result[StudyFacts], name: str, measure: str, methods: list[str]
+) -> None:
     summary, runs = result.tables["summary"], result.tables["runs"]
     means = summary[summary["dataset"] == name].set_index("method").reindex(methods)
     own = runs[runs["dataset"] == name]
@@ -72,7 +78,7 @@ def _draw_spread(axes: Axes, result: Result, name: str, measure: str, methods: l
     axes.set_xlim(max(low - margin, -0.02), min(high + margin, 1.02))
 
 
-def _mean_f1(result: Result) -> "pd.Series[float]":
+def _mean_f1(result: Result[StudyFacts]) -> "pd.Series[float]":
     """By method, the best first. Empty for one that failed anywhere."""
     f1 = result.tables["summary"].groupby("method", sort=False)["f1"]
     return f1.mean().where(f1.count() == f1.size()).sort_values(ascending=False, kind="stable")
@@ -88,24 +94,24 @@ def alike_groups(ranks: Sequence[float], difference: float) -> list[tuple[float,
     return groups
 
 
-def _mean_ranks(result: Result) -> Picture:
+def _mean_ranks(result: Result[StudyFacts], friedman: Friedman) -> Picture:
     """Demšar's (2006) diagram."""
     ranks = result.tables["ranks"].set_index("method")["mean_rank"]
-    friedman, count = result.facts["friedman"], len(ranks)
-    difference = friedman["critical_difference"]
+    count = len(ranks)
+    difference = friedman.critical_difference
     heading = f"mean rank by F1; the critical difference is {difference:.2f}"
     ticks = range(1, count + 1, math.ceil(count / 16))
     groups = alike_groups(list(ranks), difference)
     canvas = _diagram(ranks, "{:.2f}".format, (1, count), ticks, groups, heading)
     caption = (
         f"Methods that a bar joins cannot be told apart by Nemenyi's test at {SIGNIFICANCE} on "
-        f"these {len(result.facts['datasets'])} data sets. Friedman's test of all the ranks gives "
-        f"p = {p_value(friedman['p'])}."
+        f"these {len(result.facts.datasets)} data sets. Friedman's test of all the ranks gives "
+        f"p = {p_value(friedman.p)}."
     )
     return Picture("critical-difference", "Critical-difference diagram", caption, canvas)
 
 
-def _ties_with_best(result: Result, f1: "pd.Series[float]") -> Picture:
+def _ties_with_best(result: Result[StudyFacts], f1: "pd.Series[float]") -> Picture:
     """Ranks need several data sets, so the same diagram is drawn from the t-tests."""
     tests = result.tables["tests"]
     alike = tests[(tests["role"] == "best") & ~(tests["p_holm"] < SIGNIFICANCE)]["method"]
@@ -159,8 +165,8 @@ def _diagram(
     return canvas
 
 
-def _accuracy_and_time(result: Result, f1: "pd.Series[float]") -> Picture:
-    times = pd.DataFrame(result.facts["times"])
+def _accuracy_and_time(result: Result[StudyFacts], f1: "pd.Series[float]") -> Picture:
+    times = pd.DataFrame(result.facts.times)
     seconds = times.groupby("method")["seconds"].sum().reindex(f1.index).clip(lower=1e-6)
     canvas, height = Canvas(), max(260, PITCH * len(f1))
     room = lettering.widest(f1.index, 150)
@@ -184,7 +190,7 @@ def _accuracy_and_time(result: Result, f1: "pd.Series[float]") -> Picture:
     for method, own, y in zip(f1.index, wanted, _spaced(wanted, top + height), strict=True):
         canvas.line([left + width, left + width + 24], [own, y], color=FAINT, linewidth=0.6)
         canvas.text(left + width + 28, y, lettering.shorten(method, room))
-    total = ", summed over the data sets" if len(result.facts["datasets"]) > 1 else ""
+    total = ", summed over the data sets" if len(result.facts.datasets) > 1 else ""
     caption = (
         f"Times are those of this experiment{total}, so they depend on the computer and its load. "
         "The filled points are the methods that no other beats in both F1 and time."

@@ -10,8 +10,8 @@ from matplotlib.colors import Colormap, ListedColormap, to_rgba_array
 from mlsom_cli.common.arrays import Floats, Ints
 from mlsom_cli.engines.som.grid import Grid
 from mlsom_cli.engines.som.maps import Map
-from mlsom_cli.experiments.mlsom.map_view import MapView
 from mlsom_cli.experiments.mlsom.models import LabelModel
+from mlsom_cli.methods.maps import MapView
 from mlsom_cli.report.drawing import lettering
 from mlsom_cli.report.drawing.canvas import INNER, MARGIN, Canvas, Picture, instalments
 from mlsom_cli.report.drawing.lattice import Lattice, extent
@@ -180,14 +180,14 @@ def _label_planes(model: LabelModel, view: MapView) -> Iterator[Picture]:
 
 def _feature_planes(model: LabelModel, view: MapView) -> Iterator[Picture]:
     """Of the features whose variance lies most between the neurons, and least within them."""
-    survey, names, share = (
-        model.survey,
+    novelty, names, share = (
+        model.novelty,
         model.encoding.names,
         view.tally.rows / view.tally.rows.sum(),
     )
-    varies = np.flatnonzero(survey.highest > survey.lowest)
-    between = share @ (view.prototypes[:, varies] - survey.mean[varies]) ** 2
-    columns = varies[np.argsort(-between / survey.deviation[varies] ** 2, kind="stable")]
+    varies = np.flatnonzero(novelty.highest > novelty.lowest)
+    between = share @ (view.prototypes[:, varies] - novelty.mean[varies]) ** 2
+    columns = varies[np.argsort(-between / novelty.deviation[varies] ** 2, kind="stable")]
     planes = []
     for column in columns[:MOST_FEATURES]:
         values = view.prototypes[:, column]

@@ -10,11 +10,12 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
+from mlsom_cli.experiments.mlsom.facts import SweepFacts
 from mlsom_cli.report.drawing import lettering
 from mlsom_cli.report.drawing.canvas import INNER, MARGIN, Canvas, Picture, house_style
 from mlsom_cli.report.drawing.lettering import SMALL
 from mlsom_cli.report.drawing.palette import INK, series
-from mlsom_cli.storage.files import atomic_file
+from mlsom_cli.storage.outputs import write_output
 from mlsom_cli.storage.results import Result
 
 NEIGHBORS = "classifier.neighbors"
@@ -30,26 +31,25 @@ MOST_WRITTEN = 12  # cells along a side of a grid
 _CAUTION = "These are test scores, so the highest point is flattered by being picked from them."
 
 
-def write_sweep_figure(result: Result, stem: Path) -> None:
+def write_sweep_figure(result: Result[SweepFacts], stem: Path) -> None:
     """Write STEM.png and STEM.svg. For the paper's sweep, this is its Figure 1."""
     with house_style():
         files = _curves(result).canvas.files()
     for suffix, content in files.items():
-        with atomic_file(stem.with_name(f"{stem.name}.{suffix}")) as file:
-            file.write(content)
+        write_output(stem.with_name(f"{stem.name}.{suffix}"), [content])
 
 
-def sweep_pictures(result: Result) -> Iterator[Picture]:
+def sweep_pictures(result: Result[SweepFacts]) -> Iterator[Picture]:
     if (result.tables["summary"]["varied"] == "base").all():
         return
     yield _curves(result)
-    if result.facts["mode"] == "grid" and len(result.facts["keys"]) > 1:
+    if result.facts.mode == "grid" and len(result.facts.keys) > 1:
         yield _grids(result)
 
 
-def _curves(result: Result) -> Picture:
+def _curves(result: Result[SweepFacts]) -> Picture:
     canvas, panels = Canvas(), _panels(result)
-    names = [data["name"] for data in result.facts["datasets"]]
+    names = [data.name for data in result.facts.datasets]
     canvas.legend([(name, series(at)) for at, name in enumerate(names)])
     across = min(max(len(panels), 1), 2)
     step, charts = INNER / across, []
@@ -66,7 +66,7 @@ def _curves(result: Result) -> Picture:
         axes.set_ylim(min(limits), max(limits))
     others = (
         "averaged over the values of the others"
-        if result.facts["mode"] == "grid"
+        if result.facts.mode == "grid"
         else "while the others stay as configured. The band or bar is one standard deviation "
         "over the runs"
     )
@@ -74,14 +74,14 @@ def _curves(result: Result) -> Picture:
     return Picture("sweep", "F1 against each setting", caption, canvas)
 
 
-def _panels(result: Result) -> dict[str, pd.DataFrame]:
+def _panels(result: Result[SweepFacts]) -> dict[str, pd.DataFrame]:
     """For each key, its points: dataset, value, f1, f1_sd, and whether a line joins them."""
     summary, panels = result.tables["summary"], {}
-    for key in result.facts["keys"]:
+    for key in result.facts.keys:
         points = summary[summary["varied"].isin([key, "grid"])].rename(columns={key: "value"})
         means = points.groupby(["dataset", "value"], sort=False)[["f1", "f1_sd"]].mean()
         means = means.reset_index()
-        if result.facts["mode"] == "grid":
+        if result.facts.mode == "grid":
             means["f1_sd"] = np.nan
         if len(means):
             panels[key] = means.assign(joined=_numbers(means["value"]).notna())
@@ -141,10 +141,10 @@ def _upright_room(slots: list[str], room: float) -> float:
     return widest if crowded and _numbers(pd.Series(slots)).isna().all() else 0
 
 
-def _grids(result: Result) -> Picture:
+def _grids(result: Result[SweepFacts]) -> Picture:
     summary = result.tables["summary"]
     points = summary[summary["varied"] == "grid"]
-    keys = sorted(result.facts["keys"], key=lambda key: -points[key].nunique())
+    keys = sorted(result.facts.keys, key=lambda key: -points[key].nunique())
     canvas, groups = Canvas(), points.groupby("dataset", sort=False)
     across = min(len(groups), 2)
     step = INNER / across

@@ -9,9 +9,8 @@ import pandas as pd
 from mlsom_cli.common.wording import counted
 from mlsom_cli.engines.multilabel.decisions import Decision
 from mlsom_cli.engines.multilabel.measures import measure
-from mlsom_cli.experiments.mlsom.map_view import view_map
+from mlsom_cli.experiments.mlsom.facts import StudyFacts
 from mlsom_cli.experiments.mlsom.models import LabelModel, first_model
-from mlsom_cli.methods.fitting import Fitted
 from mlsom_cli.report.drawing.canvas import INNER, MARGIN, Canvas, Picture, instalments
 from mlsom_cli.report.drawing.palette import FAINT, GREY, INK, Look, series
 from mlsom_cli.report.drawing.row_charts import row_charts
@@ -26,9 +25,9 @@ THRESHOLDS = np.linspace(0, 1, 51)
 CURVE_CELLS = 2**20
 
 
-def train_pictures(result: Result) -> Iterator[Picture]:
+def train_pictures(result: Result[StudyFacts]) -> Iterator[Picture]:
     model = first_model(result)
-    if model and (view := view_map(model.classifier, model.profile)):
+    if model and (view := model.view_map()):
         yield from map_pictures(model, view)
     yield spread_picture(result)
     yield from _precision_and_recall(result.tables["labels"])
@@ -64,7 +63,7 @@ def _precision_and_recall(labels: pd.DataFrame) -> Iterator[Picture]:
         yield Picture(f"precision-recall{suffix}", title, caption, canvas)
 
 
-def _thresholds(result: Result, model: LabelModel | None) -> Picture:
+def _thresholds(result: Result[StudyFacts], model: LabelModel | None) -> Picture:
     kept = result.archives["scores"].value
     stride = math.ceil(kept["truth"].size / CURVE_CELLS)
     truth, scores = kept["truth"][::stride], kept["scores"][::stride]
@@ -91,7 +90,7 @@ def _thresholds(result: Result, model: LabelModel | None) -> Picture:
         "its score reaches the threshold. A threshold picked from this curve would be flattered "
         "by it."
     )
-    decision = Fitted(model.classifier, model.override).decision if model else None
+    decision = model.fitted.decision if model else None
     if decision and decision.rule == "threshold" and decision.thresholds is not None:
         axes.axvline(decision.thresholds[0], **own)
         caption += f" The upright line is the model's own {decision.describe()}."

@@ -24,7 +24,8 @@ def test_measures_equal_their_references(clusters, kinds, rows, seed):
     labels, classes = random.integers(clusters, size=rows), random.integers(-1, kinds, size=rows)
     classes[0] = 0
     known = labels[classes >= 0], classes[classes >= 0]
-    error, balanced = error_rates(labels[None], classes)
+    error, _ = error_rates(labels[None], classes, balanced=False)
+    _, balanced = error_rates(labels[None], classes, balanced=True)
     assert error[0] == pytest.approx(oracle.misplaced(*known) / len(known[0]))
     assert balanced[0] == pytest.approx(oracle.balanced_error(*known))
     counts = count_classes(labels[None], classes)[0]

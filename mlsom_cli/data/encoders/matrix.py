@@ -9,7 +9,7 @@ import numpy as np
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.common.chunking import SMALL_BLOCK, blocks
 from mlsom_cli.config.dataset import Scale
-from mlsom_cli.data.dataset import Feature
+from mlsom_cli.data.encoders import Feature
 from mlsom_cli.data.limits import check_size
 
 # A new row this far outside the training range is only far: its squares must not overflow.
