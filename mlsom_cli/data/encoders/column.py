@@ -1,5 +1,6 @@
 """What the encoders work on. Each distinct cell is read once, and the rows look it up."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -15,6 +16,7 @@ from mlsom_cli.data.readers.cells import Cells
 from mlsom_cli.data.spelling import NO_NUMBER, UNKNOWN, read_amount, read_number
 from mlsom_cli.errors import InputError
 
+LONGEST_VALUE = 400  # characters; a longer cell is no number, and no word for a missing one
 SHOWN = 3  # examples in a note
 
 
@@ -39,7 +41,15 @@ class Column:
 
     def among(self, words: Iterable[str]) -> Bools:
         """In any letter case."""
-        return is_in((word[:99].lower() for word in self.words), map(str.lower, words))
+        return is_in(self._lowered, map(str.lower, words))
+
+    @cached_property
+    def _lowered(self) -> list[str]:
+        return [word.lower() if len(word) <= LONGEST_VALUE else word for word in self.words]
+
+    def any_starts(self, pattern: str) -> bool:
+        """Whether a word starts so. One search spares a column of names a closer look."""
+        return bool(re.search(f"(?i)\0(?:{pattern})", "\0".join(["", *self.words])))
 
     @cached_property
     def unknown(self) -> Bools:
@@ -70,9 +80,13 @@ class Column:
     @cached_property
     def _amounts(self) -> tuple[Floats, NDArray[Any]]:
         typed = self._text.typed
-        read = [(float(w), float(w), "") if w in typed else read_amount(w) for w in self.words]
-        point, comma, units = zip(*read, strict=True)
-        return np.array([point, comma]), np.array(units, object)
+        amounts, units = np.full((2, len(self.words)), np.nan), np.full(len(self.words), "", object)
+        for at, word in enumerate(self.words):
+            if word in typed:
+                amounts[:, at] = float(word)
+            elif not word[:1].isalpha() and len(word) <= LONGEST_VALUE:
+                amounts[0, at], amounts[1, at], units[at] = read_amount(word)
+        return amounts, units
 
     def first(self, which: Bools) -> tuple[str, str]:
         """The place of the first row that has one of these, and its cell."""
@@ -171,8 +185,7 @@ def settle(readings: Floats, alone: Floats, fitting: Bools) -> Floats:
 
 def is_in(words: Iterable[str], others: Iterable[str]) -> Bools:
     """`np.isin` would pad every word to the length of the longest."""
-    wanted = set(others)
-    return np.array([word in wanted for word in words], bool)
+    return np.fromiter(map(set(others).__contains__, words), bool)
 
 
 def readable(readings: Floats) -> Bools:

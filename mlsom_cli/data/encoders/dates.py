@@ -20,6 +20,7 @@ SERIALS = (10_000, 80_000)  # the days from 1927 to 2119
 
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:end]: at for at, name in enumerate(_NAMES.split(), 1) for end in (3, 4, 9)}
+DATE_WORDS = "|".join([*_MONTHS, "mon|tue|wed|thu|fri|sat|sun"])  # that a date can start with
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _DATE = re.compile(
     r"""(?ix) (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\ )?

@@ -62,7 +62,8 @@ def splitter(separator: str, compounds: tuple[str, ...] = ()) -> Splitter:
 
 def find_separator(cells: Sequence[str]) -> str:
     """Empty if there is none. A semicolon or a bar is chosen by those whose items hold commas."""
-    counts = {mark: sum(mark in cell for cell in cells) for mark in ";|,"}
+    whole = "".join(cells)
+    counts = {mark: mark in whole and sum(mark in cell for cell in cells) for mark in ";|,"}
     if counts[";"] or counts["|"]:
         return max(";|", key=counts.__getitem__)
     return "," if counts[","] else ""

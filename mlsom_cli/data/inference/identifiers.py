@@ -1,5 +1,6 @@
 """Which columns name the rows, or comment on them, rather than describe them."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def nearly_all(distinct: int, cells: int) -> bool:
 
 
 def seldom_repeats(column: Column) -> bool:
-    words = {column.words[at] for at in np.flatnonzero(~column.unknown)}
+    words = set(compress(column.words, (~column.unknown).tolist()))
     return nearly_all(len(words), column.rows(~column.unknown))
 
 

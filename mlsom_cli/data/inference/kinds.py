@@ -13,7 +13,7 @@ from mlsom_cli.config.dataset import DecimalMark
 from mlsom_cli.data.encoders import Feature
 from mlsom_cli.data.encoders.categories import Category, find_categories, is_padded, usual_spellings
 from mlsom_cli.data.encoders.column import Column, Reading, agreed, readable
-from mlsom_cli.data.encoders.dates import Date, fit_date
+from mlsom_cli.data.encoders.dates import DATE_WORDS, Date, fit_date
 from mlsom_cli.data.encoders.durations import Duration, fit_duration
 from mlsom_cli.data.encoders.lists import Option, find_compounds, find_separator, splitter
 from mlsom_cli.data.encoders.numbers import Number, check_percent, read_with
@@ -104,10 +104,8 @@ class TextColumn:
 
     def _kind_of_amount(self) -> Kind | None:
         column = self.column
-        if not any(
-            word[-1:].isdecimal() or not word[:1].isalpha() for word in column.words if word
-        ):
-            return "duration" if self._duration else "number" if column.no_number.all() else None
+        if not column.any_starts(rf"[^\w\0]|\d|PT?\d|{DATE_WORDS}"):
+            return "number" if column.no_number.all() else None
         if self._duration:
             return "duration"
         if self._are_codes():
@@ -210,7 +208,7 @@ class TextColumn:
         """Of a multi-select question: a few items, that are met in different company."""
         column = self.column
         present = np.flatnonzero(~column.unknown)
-        cells = [column.words[at] for at in present]
+        cells = [*map(column.words.__getitem__, present.tolist())]
         separator = find_separator(cells)
         if not separator or len({*chain(*map(splitter(separator), cells[:999]))}) > 4 * MAX_OPTIONS:
             return []

@@ -24,7 +24,7 @@ class Words:
 
     @staticmethod
     def of(cells: Sequence[str] | NDArray[Any], typed: Iterable[str] = ()) -> "Words":
-        codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
+        codes, distinct = pd.factorize(np.asarray(cells, dtype=object), size_hint=64)
         return Words(distinct.tolist(), codes.astype(np.int32), frozenset(typed))
 
     @staticmethod

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from mlsom_cli.common.arrays import Floats
+from mlsom_cli.common.chunking import blocks
 from mlsom_cli.common.wording import counted, quoted
 from mlsom_cli.config.dataset import DecimalMark
 from mlsom_cli.data.readers.cells import Cells, Words
@@ -104,7 +105,7 @@ def _parse(encoded: bytes, form: RowFormat) -> Cells:
             header=None,
             sep=r"\s+" if form.separator == " " else form.separator,
             quotechar=form.quote,
-            skipinitialspace=True,
+            skipinitialspace=b" " in encoded,  # it takes time
             decimal="," if form.decimal == "comma" else ".",
             keep_default_na=False,
             low_memory=False,
@@ -139,12 +140,15 @@ def _parse(encoded: bytes, form: RowFormat) -> Cells:
 
 def _may_be_codes(numbers: Floats, sizes: Floats, content: bytes, separator: str) -> Any:
     """(columns,) whole numbers that may have zeros in front, or more digits than a float keeps."""
+    whole = (sizes > 1) & ~(numbers[:9] % 1 > 0).any(axis=0)
+    whole[whole] = ~(numbers[:, whole] > np.floor(numbers[:, whole])).any(axis=0)
     letters = np.frombuffer(content, np.uint8)
-    starts = (letters[:-2] < ord("-")) | (letters[:-2] == ord(separator))  # or a space, a quote
-    padded = (starts & (letters[1:-1] == ord("0")) & (letters[2:] - ord("0") < 10)).any()
-    suspects = (sizes >= _LONGEST_WHOLE) | padded
-    suspects[suspects] = ~(numbers[:, suspects] > np.floor(numbers[:, suspects])).any(axis=0)
-    return suspects
+    for block in blocks(len(letters) - 2, 1) if whole.any() else ():
+        before, first, second = (letters[at:][block] for at in range(3))
+        starts = (before < ord("-")) | (before == ord(separator))  # or a space, a quote, a line end
+        if (starts & (first == ord("0")) & (second - ord("0") < 10)).any():
+            return whole
+    return whole & (sizes >= _LONGEST_WHOLE)
 
 
 def _are_full(cells: Cells, block: Block, form: RowFormat) -> bool:

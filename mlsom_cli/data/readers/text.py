@@ -104,7 +104,7 @@ class TextFile:
 
 def open_text(path: Path, open_bytes: Opener, check_length: Callable[[int], None]) -> TextFile:
     """One quick pass for the encoding and the size, so that nothing too large is ever parsed."""
-    sample, size, feeds, returns, nulls = b"", 0, 0, 0, False
+    sample, size, feeds, returns, nulls = b"", 0, 0, 0, 0
     with open_bytes() as raw:
         while block := raw.read(1 << 20):
             if not sample and not block.isascii():
@@ -113,7 +113,7 @@ def open_text(path: Path, open_bytes: Opener, check_length: Callable[[int], None
                 sample = block
             size += len(block)
             check_length(size)
-            unended, nulls = not block.endswith(b"\n"), nulls or b"\0" in block
+            unended, nulls = not block.endswith(b"\n"), nulls + (b"\0" in block and block.count(0))
             feeds += count_of("\n", block)
             if b"\r" in block:
                 letters = np.frombuffer(block, np.uint8)
@@ -122,7 +122,7 @@ def open_text(path: Path, open_bytes: Opener, check_length: Callable[[int], None
     if not size:
         raise InputError(f"{path} is empty. Save or export it again.")
     encoding = find_encoding(sample)
-    if encoding is None or (nulls and not encoding.startswith("utf-16")):
+    if encoding is None or (nulls > size / 10 and not encoding.startswith("utf-16")):
         raise _not_text(path)
     lines = feeds + returns + unended
     return TextFile(path, open_bytes, encoding, lines, ready=not sample and not returns)
@@ -135,7 +135,8 @@ def count_of(character: str, text: bytes) -> int:
 
 
 def _utf8(text: str | bytes) -> bytes:
-    return text.encode() if isinstance(text, str) else text
+    """Without the null characters that scraped text can have, at which pandas would stop."""
+    return (text.encode() if isinstance(text, str) else text).replace(b"\0", b"")
 
 
 def _not_text(path: Path) -> InputError:
