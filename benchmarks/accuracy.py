@@ -2,12 +2,14 @@
 
 import sys
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.config.mlsom import Setup
+from mlsom_cli.data.encoders.table import encode
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.data.splits import make_splits
 from mlsom_cli.engines.multilabel.classifier import TrainingRows
@@ -28,14 +30,19 @@ CONTENDERS = {
 }
 
 
-def runs(name):
+@cache
+def loaded(name):
+    return load_dataset(DatasetSettings(name), "labels")
+
+
+def runs(name, method):
     """For each of the default splits: what to fit on, the test rows, and their labels."""
     setup = Setup(DatasetSettings(name))
-    dataset = load_dataset(setup.dataset, "labels")
+    dataset = loaded(name)
     for run, split in enumerate(make_splits(dataset, setup.split)):
-        encoding, training = encode_training(dataset, setup, split.train)
-        test = encoding.apply(dataset.values, split.test)
-        yield Fitting(training, setup, run), test, dataset.labels[split.test]
+        encoded = encode_training(dataset, METHODS[method], setup, split.train)
+        test = encode(encoded.encoding, encoded.terms, dataset, split.test)
+        yield Fitting(encoded.training, setup, run), test, dataset.labels[split.test]
 
 
 def predict(method, fitting, test):
@@ -44,10 +51,10 @@ def predict(method, fitting, test):
 
 def hide_labels(fitting, share, keep_rows):
     """The same rows keep their labels for every contender, and at every larger share."""
-    features, labels = fitting.training.features, fitting.training.labels
+    features, labels = fitting.training.table, fitting.training.labels
     known = fitting.generator("labelled").permutation(len(labels)) < round(share * len(labels))
-    rows = slice(None) if keep_rows else known
-    training = TrainingRows(features[rows], (labels & known[:, None])[rows], known[rows])
+    rows = slice(None) if keep_rows else np.flatnonzero(known)
+    training = TrainingRows.of(features[rows], (labels & known[:, None])[rows], known[rows])
     return replace(fitting, training=training)
 
 
@@ -60,13 +67,12 @@ def mean_f1(splits, share, method, keep_rows):
 
 
 def few_labels(names):
-    splits = [list(runs(name)) for name in names]
     rows = []
     for share in SHARES:
         for contender, (method, keep_rows) in CONTENDERS.items():
             if share == 1 and method == "som-ensemble" and not keep_rows:
                 continue  # there are no rows to leave out
-            f1 = [mean_f1(each, share, method, keep_rows) for each in splits]
+            f1 = [mean_f1(runs(name, method), share, method, keep_rows) for name in names]
             rows.append([f"{share:.0%}", contender, *(f"{x:.3f}" for x in (*f1, np.mean(f1)))])
     header = ["Labels", "Method", *names, "Mean"]
     return Table("F1 with a share of the training labels", header, rows, left=(1,))

@@ -70,12 +70,8 @@ def sparse_text(folder):
         for _ in range(20_000):
             words = np.unique([*random.integers(1, 50_000, 50), 50_000])
             print(random.integers(20), *(f"{word}:1" for word in words), file=file)
-    process = run_process("mlsom train --dataset text.libsvm", folder, check=False)
-    refused = process.code == 2 and "limit" in process.output
-    outcome = "refused with the reason" if refused else f"exit code {process.code}"
-    figures = f"{outcome}, {process.seconds:.1f} s, {process.megabytes:.0f} MB"
-    return Check(
-        "Sparse 20,000 × 50,000", figures, "runs or is refused", refused or not process.code
+    return within(
+        "mlsom train, sparse 20,000 × 50,000", "mlsom train --dataset text.libsvm", folder, 500
     )
 
 

@@ -1,5 +1,6 @@
 # The ML-SOM paper's sensitivity analysis, on emotions. For your own data, add --dataset FILE.
 dataset: emotions
+method: ml-som
 classifier: {neighbors: 4, threshold: 0.4}
 sweep:
   mode: one-at-a-time  # or grid, for every combination

@@ -1,5 +1,6 @@
 # Figure 1 of the ML-SOM paper. It varies one setting at a time; the ranges are ours.
 datasets: [flags.yaml, emotions.yaml, cal500.yaml, yeast.yaml, genbase.yaml]
+method: ml-som
 classifier: {neighbors: 4, threshold: 0.4}  # for a data set that has no config of its own
 sweep:
   mode: one-at-a-time

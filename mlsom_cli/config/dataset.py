@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from mlsom_cli.config.section import Range, Section, Seed
+from mlsom_cli.config.section import Auto, Range, Section, Seed
 
 Scale = Literal["minmax", "standard", "none"]
 Separator = Literal["comma", "semicolon", "tab", "bar", "space"]
@@ -20,7 +20,9 @@ class DatasetSettings(Section):
     no_target: bool = False
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()  # features, although they look like ids or free text
+    keep: tuple[str, ...] = ()  # features, although they look like ids
+    text: tuple[str, ...] = ()  # columns of free text, whatever they look like
+    lists: tuple[str, ...] = ()  # columns whose cells list several items
     group: str | None = None  # by default an id that repeats; `none` for no groups
     test: str | None = None  # a second file, which holds the test rows
     missing: tuple[str, ...] = ()  # further spellings of a missing cell, such as -999
@@ -48,7 +50,7 @@ class SplitSettings(Section):
     """The `split` section. With `folds`, each of the runs is a whole cross-validation."""
 
     test_size: Annotated[float, Range(gt=0, lt=1)] = 0.3
-    runs: Annotated[int, Range(ge=1, le=1000)] = 10
+    runs: Auto | Annotated[int, Range(ge=1, le=1000)] = "auto"  # 10, or fewer for a large table
     folds: Annotated[int, Range(ge=2, le=1000)] | None = None
     stratify: bool = False
     by: Literal["random", "time"] = "random"  # time: the latest rows are scored

@@ -1,12 +1,13 @@
 """Settings from their three sources: flags override the config, which overrides the defaults."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, fields
 from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mlsom_cli.common.shipped import shipped_folder
+from mlsom_cli.config.mlsom import PAPER_SWEEP
 from mlsom_cli.config.validation import key_name, validate
 from mlsom_cli.config.yaml_text import parse_yaml, read_yaml, write_yaml
 from mlsom_cli.errors import InputError, did_you_mean
@@ -15,6 +16,7 @@ T = TypeVar("T")
 Values = dict[str, Any]
 
 _CONFIG_SUFFIXES = (".yaml", ".yml")
+_ONE_MAP_KEYS = ("som.", "classifier.neighbors", "classifier.threshold")
 
 
 def load_settings(
@@ -30,9 +32,24 @@ def load_settings(
     """
     stored, overrides = read_config(config), _overrides(assignments, flags or {})
     values = merge(stored, overrides)
+    if "method" in {field.name for field in fields(section)}:  # type: ignore[arg-type]
+        values = _with_method(values)
     if _asks_for_threshold(values, overrides):
         values = merge(values, {"classifier": {"rule": "threshold"}})
     return _validate_naming(config, section, values)
+
+
+def _with_method(values: Values, swept: Iterable[str] = ()) -> Values:
+    """With no method named, settings that are meant for a single map choose ML-SOM."""
+    keys = [*_dotted_keys(values), *swept]
+    for_one_map = any(key.startswith(_ONE_MAP_KEYS) for key in keys)
+    return {"method": "ml-som"} | values if for_one_map else values
+
+
+def _dotted_keys(values: Any, prefix: str = "") -> Iterator[str]:
+    for key, value in values.items() if _is_section(values) else ():
+        dotted = prefix + ".".join(map(key_name, str(key).split(".")))
+        yield from _dotted_keys(value, f"{dotted}.") if _is_section(value) else [dotted]
 
 
 def _asks_for_threshold(values: Values, overrides: Values) -> bool:
@@ -85,6 +102,10 @@ def load_study(
     if compares:
         for experiment in own["datasets"]:  # so that a config for `train` serves here too
             experiment.pop("method", None)
+    else:
+        keys = (key.partition("values.")[2] for key in _dotted_keys(own.get("sweep")))
+        swept = [*filter(None, keys)] or [*PAPER_SWEEP]
+        own["datasets"] = [_with_method(experiment, swept) for experiment in own["datasets"]]
     return _validate_naming(config, section, own)
 
 

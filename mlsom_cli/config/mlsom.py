@@ -58,7 +58,7 @@ class Setup(Section):
 
 @dataclass(frozen=True)
 class TrainSettings(Setup):
-    method: MethodName = "ml-som"
+    method: MethodName = "som-ensemble"  # but see `_with_method` in loading.py
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.common.chunking import blocks
 from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.sparse import count_cells, take_rows
 
 AGREEMENT = 0.95  # the least overlap of the rows that each of the two marks
 FEWEST_ROWS = 5  # on the rarer side; fewer may agree by chance
@@ -51,15 +52,14 @@ def _sample(dataset: Dataset) -> Ints:
 
 def _marks(dataset: Dataset, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
     """Columns (rows, marks) that mark one value each, with the feature of each."""
-    for block in blocks(len(dataset.features), len(rows)):
-        values = dataset.values[rows, block]
-        yield np.arange(block.start, block.stop), _rarer_side(values > np.fmin.reduce(values))
+    sample = take_rows(dataset.values, rows)
+    owners = np.flatnonzero(count_cells(sample, lambda cells: cells != 0) >= FEWEST_ROWS)
+    for block in blocks(len(owners), len(rows)):
+        values = sample.take(owners[block], axis=1)[:]
+        yield owners[block], _rarer_side(values > np.fmin.reduce(values))
     for at, feature in enumerate(dataset.features):
         if 2 < (count := len(feature.categories)) <= MOST_VALUES:
-            yield (
-                np.full(count, at),
-                _rarer_side(dataset.values[rows, at, None] == np.arange(count)),
-            )
+            yield np.full(count, at), _rarer_side(sample[:, at][:, None] == np.arange(count))
 
 
 def _rarer_side(marks: Bools) -> Floats:

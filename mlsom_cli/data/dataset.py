@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
-from mlsom_cli.common.chunking import SMALL_BLOCK, blocks
 from mlsom_cli.data.encoders import Feature
+from mlsom_cli.data.encoders.bags import Bag
 
 
 @dataclass(frozen=True)
@@ -18,9 +17,12 @@ class Dataset:
     name: str
     checksum: str  # of the content that experiments see, not of the file's name or spelling
     features: tuple[Feature, ...]
-    values: Floats  # (rows, features); a category is its index, a missing cell is NaN
+    # (rows, features); a category is its index, and a missing cell is NaN. It is an array or, from
+    # a sparse file and for mlsom only, SparseNumbers.
+    values: Any
     known: Bools  # (rows,) whether the row's class, or each of its labels, is known
     labels: Bools | None = None  # (rows, labels)
+    bags: dict[int, Bag] = field(default_factory=dict)  # of each feature that is text or a list
     label_names: tuple[str, ...] = ()
     classes: Ints | None = None  # (rows,) indices into class_names; -1 where unknown
     class_names: tuple[str, ...] = ()
@@ -28,9 +30,7 @@ class Dataset:
     ids: dict[str, NDArray[Any]] = field(default_factory=dict)  # as the file spells them
     groups: Ints | None = None  # (rows,)
     group_name: str = ""
-    days: Floats | None = (
-        None  # (rows,) of the column of dates that tells which rows are the latest
-    )
+    days: Floats | None = None  # (rows,) of the column that tells which rows are the latest
     days_name: str = ""
     in_date_order: bool = False  # whether the file runs by that column
     missing: int = 0  # cells of the features, the labels and the target
@@ -41,12 +41,3 @@ class Dataset:
     faults: tuple[str, ...] = ()  # why columns could not be read; only `datasets show` goes on
     likely_labels: str | None = None  # a value to suggest for --labels, if none were named
     credit: str = ""
-
-
-def count_missing(values: Floats) -> Ints:
-    """In each column."""
-    counts = np.zeros(values.shape[1], dtype=np.intp)
-    for block in blocks(*values.shape, cells=SMALL_BLOCK):
-        if (missing := np.isnan(values[block])).any():
-            counts += missing.sum(axis=0)
-    return counts

@@ -20,3 +20,9 @@ def check_size(rows: int, columns: int, what: str, remedy: str) -> None:
             f"{what} has {rows:,} rows × {columns:,} columns, and the limit is "
             f"{MAX_CELLS:,} cells ({MAX_CELLS * 8e-9:.0f} GB in memory). {remedy}"
         )
+
+
+def check_stored(cells: int, what: str, remedy: str) -> None:
+    """Of a sparse table or a text, only the cells or the words that are there count."""
+    if cells > MAX_CELLS:
+        raise InputError(f"{what} has more than {MAX_CELLS:,} stored cells or words. {remedy}")

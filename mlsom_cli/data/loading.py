@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mlsom_cli.common.arrays import Floats
 from mlsom_cli.common.wording import listed, quoted
 from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.data.catalogue.entries import CATALOGUE, find_entry
-from mlsom_cli.data.dataset import Dataset, count_missing
-from mlsom_cli.data.duplicates import fingerprints
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.duplicates import fingerprints, row_hashes
+from mlsom_cli.data.encoders.bags import BagEncoder
 from mlsom_cli.data.inference.features import Findings, feature_values, find_features, is_in_order
 from mlsom_cli.data.inference.groups import named_groups, with_likely_groups
 from mlsom_cli.data.inference.identifiers import spelled_ids
@@ -29,6 +29,7 @@ from mlsom_cli.data.readers.formats import open_source
 from mlsom_cli.data.readers.names import find_names, match_columns
 from mlsom_cli.data.readers.packed import unpacked_name
 from mlsom_cli.data.readers.source import Source, join_files, read_whole
+from mlsom_cli.data.sparse import Numbers, SparseNumbers, count_missing, stacked
 from mlsom_cli.data.spelling import name_key, named_as_id
 from mlsom_cli.errors import InputError, did_you_mean
 
@@ -46,7 +47,8 @@ def load_dataset(settings: DatasetSettings, job: Job) -> Dataset:
     cells = join_files([read_whole(source, text) for source in sources])
     cells.notes[:0] = [note for source in sources for note in source.notes]
     _check_job(job, name, cells, roles, settings)
-    found = find_features(cells, roles, settings)
+    clustering = job == "target" or settings.no_target or settings.target is not None
+    found = find_features(cells, roles, settings, bags=job == "labels" or not clustering)
     if not found.features:
         found.faults.append(_no_features(cells, roles, found))
     if found.faults and job != "show":
@@ -72,13 +74,22 @@ def load_dataset(settings: DatasetSettings, job: Job) -> Dataset:
     dataset = _with_outputs(dataset, both, roles, settings, job)
     dataset = _with_days(_with_groups(dataset, both, roles, settings, found), found)
 
-    check_size(len(both.numbers), len(dataset.features), name, "Leave some out with --ignore.")
+    bags = {
+        at: feature.bag(roles.column(both, column), whole_file=True)
+        for at, (feature, column, _) in enumerate(found.features)
+        if isinstance(feature, BagEncoder)
+    }
+    if job == "target" or not isinstance(cells.numbers, SparseNumbers):
+        check_size(len(both.numbers), len(found.features), name, "Leave some out with --ignore.")
     values = feature_values(cells, found)  # last of all, since it spoils the cells
     missing = int(count_missing(values).sum())
     if test:
-        values = np.vstack([values, test.values])
+        values = stacked([values, test.values])
     dataset = replace(
-        dataset, values=values, missing=dataset.missing + missing + (test.missing if test else 0)
+        dataset,
+        values=values[:] if job == "target" else values,
+        bags=bags,
+        missing=dataset.missing + missing + (test.missing if test else 0),
     )
     notes = (*both.notes, *reading_notes(dataset, found, missing), *(test.notes if test else ()))
     return replace(dataset, notes=notes, checksum=_checksum(dataset))
@@ -108,7 +119,7 @@ def _open(settings: DatasetSettings) -> tuple[str, list[Source], DatasetSettings
 
 class _TestFile(NamedTuple):
     cells: Cells  # in the training file's columns
-    values: Floats
+    values: Numbers
     missing: int
     notes: list[str]
 
@@ -119,7 +130,8 @@ def _read_test_file(
     """As new rows, so it has no say in what a column is. It may lack those that are not used."""
     features = [feature for feature, _, _ in found.features]
     source = open_source(path, settings, trained_on(features, roles.names))
-    optional = {*roles.ignored, *found.ids, *found.texts} - {roles.group}
+    used = {at for _, at, _ in found.features}
+    optional = {*roles.ignored, *found.ids, *found.left_out} - {roles.group} - used
     needed = [name for at, name in enumerate(roles.names) if at not in optional]
     columns = find_names(roles.names, match_columns(needed, source, [roles.names])[0])
     converter = Converter(features, source, [columns[at] for _, at, _ in found.features], settings)
@@ -128,8 +140,8 @@ def _read_test_file(
     values = converter.convert(cells)
     notes = [*source.notes, *(f"{path.name}: {note}" for note in converter.notes())]
     aligned = cells.take(columns, 0 if source.open_ended else np.nan)
-    # Only the columns that are not features are joined to the training file's.
-    used = {at for _, at, _ in found.features}
+    # Of the features, only text and lists are joined to the training file's, to be counted once.
+    used -= {at for feature, at, _ in found.features if isinstance(feature, BagEncoder)}
     aligned.text = {at: words for at, words in aligned.text.items() if at not in used}
     return _TestFile(aligned, values, converter.missing_cells, notes)
 
@@ -226,8 +238,11 @@ def _with_days(dataset: Dataset, found: Findings) -> Dataset:
 
 
 def _no_features(cells: Cells, roles: Roles, found: Findings) -> str:
-    unused = [roles.names[column] for column in found.ids + found.texts]
-    besides = f" {listed(unused)} would be an id or free text (see dataset.keep)."
+    unused = [roles.names[column] for column in sorted({*found.ids, *found.left_out})]
+    besides = (
+        f" {listed(unused)} would be an id (see dataset.keep and dataset.text), or text, which "
+        "only mlsom uses."
+    )
     return (
         f"{cells.files[0]} has no features: no column is left to learn from."
         f"{besides if unused else ''} Add columns that describe each row."
@@ -241,7 +256,7 @@ def _checksum(dataset: Dataset) -> str:
         [*map(name_key, group)] for group in (*features, dataset.label_names, dataset.class_names)
     ]
     digest = hashlib.sha256(json.dumps([names, dataset.test_rows]).encode())
-    digest.update(fingerprints(dataset.values).data)  # three times as fast as every cell
+    digest.update(row_hashes(dataset).data)  # three times as fast as every cell
     for array in (dataset.known, dataset.labels, dataset.classes, dataset.groups):
         digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
     if dataset.days is not None and dataset.days_name in dataset.ids:  # they decide a split by time

@@ -1,7 +1,7 @@
 """Rows for a saved model, a block at a time, and the rows of a test file."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,8 @@ from mlsom_cli.common.arrays import Bools, Floats
 from mlsom_cli.common.chunking import blocks
 from mlsom_cli.common.wording import counted
 from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.dataset import count_missing
 from mlsom_cli.data.encoders import Feature
+from mlsom_cli.data.encoders.bags import Bag, BagEncoder
 from mlsom_cli.data.encoders.column import Column, Reading
 from mlsom_cli.data.encoders.dates import Date, fitting_orders
 from mlsom_cli.data.encoders.numbers import MARKS, Number, fitting_marks
@@ -26,13 +26,22 @@ from mlsom_cli.data.readers.formats import open_source
 from mlsom_cli.data.readers.layout import Trained
 from mlsom_cli.data.readers.names import find_names, match_columns
 from mlsom_cli.data.readers.source import Source
+from mlsom_cli.data.sparse import (
+    Numbers,
+    SparseNumbers,
+    count_missing,
+    csr,
+    take_rows,
+    with_columns,
+)
 from mlsom_cli.data.spelling import named_as_id
 from mlsom_cli.errors import InputError
 
 
 @dataclass(frozen=True)
 class NewRows:
-    values: Floats  # (rows, features), as in `Dataset.values`
+    values: Any  # (rows, features), as in `Dataset.values`
+    bags: dict[int, Bag]
     ids: dict[str, NDArray[Any]]  # as the file spells them
     blank: Bools  # (rows and blank rows,) in the file's order
     notes: tuple[str, ...] = ()  # for the whole file, and so only in its last block
@@ -56,15 +65,26 @@ class Converter:
         own = (columns[at] for at in self._closer)
         self.text = frozenset(column for column in own if column is not None)
 
-    def convert(self, cells: Cells) -> Floats:
+    def convert(self, cells: Cells) -> Numbers:
         cells = self._aligned(cells)
-        values = np.array(cells.numbers, order="C")
+        values = cells.numbers
+        values = values if isinstance(values, SparseNumbers) else np.array(values, order="C")
         blank_numbers(values, self._missing)
-        for at in sorted({*cells.text, *self._closer}):
+
+        def read(at: int) -> tuple[int, Floats]:
             column = self._column(cells, at)
-            values[:, at] = self._features[at].read(column, self._reading)[column.codes]
-        self.missing_cells += int(count_missing(values).sum())
-        return values
+            return at, self._features[at].read(column, self._reading)[column.codes]
+
+        converted = with_columns(values, map(read, sorted({*cells.text, *self._closer})))
+        self.missing_cells += int(count_missing(converted).sum())
+        return converted
+
+    def bags(self, cells: Cells) -> dict[int, Bag]:
+        return {
+            at: feature.bag(self._column(self._aligned(cells), at))
+            for at in self._closer
+            if isinstance(feature := self._features[at], BagEncoder)
+        }
 
     def notes(self) -> list[str]:
         filled = f"Filled {counted(self.missing_cells, 'missing cell')} from the training rows."
@@ -128,6 +148,7 @@ def read_new_rows(
     converter = Converter(features, source, [places[each.source] for each in features], settings)
     spare = set(range(len(names))) - set(found)
     ids = spare & {*find_names(id_names, names), *(at for at in spare if named_as_id(names[at]))}
+    ids |= {at for name in id_names if (at := places.get(name)) is not None}  # text may be both
     unseen = set() if ids else spare - set(find_names(columns, names))  # maybe ids of a new kind
 
     def chunks() -> Iterator[NewRows]:
@@ -144,11 +165,12 @@ def read_new_rows(
             else:
                 ids.update(at for at in unseen if names_rows(own[at], source.named))
             spelled = {names[at]: spelled_ids(own[at]) for at in sorted(ids)}
-            ready, waiting = NewRows(converter.convert(cells), spelled, waiting), waiting[:0]
+            ready = NewRows(converter.convert(cells), converter.bags(cells), spelled, waiting)
+            waiting = waiting[:0]
         if ready is None:
             raise InputError(f"{path} has no rows. Save or export it again.")
         blank = np.append(ready.blank, waiting)
-        yield NewRows(ready.values, ready.ids, blank, (*notes, *converter.notes()))
+        yield replace(ready, blank=blank, notes=(*notes, *converter.notes()))
 
     return chunks()
 
@@ -165,7 +187,15 @@ def in_blocks(
         for block in blocks(len(chunk.values), width, least=64):
             ids = {name: cells[block] for name, cells in chunk.ids.items()}
             blank = chunk.blank[places[block.start] : places[block.stop]]
-            yield NewRows(chunk.values[block], ids, blank)
+            bags = {at: bag.take(block) for at, bag in chunk.bags.items()}
+            yield NewRows(take_rows(chunk.values, block), bags, ids, blank)
+
+
+def blank_row(features: Sequence[Feature]) -> NewRows:
+    one = np.zeros(1, np.intp)
+    empty = (at for at, feature in enumerate(features) if isinstance(feature, BagEncoder))
+    bags = {at: Bag(np.array([], object), csr((1, 0), dtype=np.float32), one, one) for at in empty}
+    return NewRows(np.full((1, len(features)), np.nan), bags, {}, np.zeros(1, bool))
 
 
 def _is_plain(feature: Feature) -> bool:

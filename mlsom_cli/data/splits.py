@@ -16,6 +16,8 @@ from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.errors import InputError
 
 MAX_SPLIT_ROWS = 250_000_000  # rows × runs × folds: 1 GB of row numbers
+USUAL_RUNS = 10
+LARGE = 10_000  # rows
 MAX_SPLITS = 100_000
 SIZE_TOLERANCE = 0.02  # of a part's size: coming nearer is not worth upsetting the strata
 MANY_GROUPS = 20  # more than this are moved at once
@@ -31,10 +33,11 @@ class Split:
 
 def make_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
     """One split for each run, or for each fold of each run. Rows that are not known only train."""
+    runs = count_runs(dataset, settings)
     if dataset.test_rows:
-        return [_ready_made(dataset, settings)] * settings.runs
+        return [_ready_made(dataset, settings)] * runs
     if settings.by == "time":
-        return [_by_time(dataset, settings)] * settings.runs
+        return [_by_time(dataset, settings)] * runs
     known = np.flatnonzero(dataset.known)
     units = np.arange(len(known))  # what stays together: a row, or a group
     if dataset.groups is not None:
@@ -43,7 +46,7 @@ def make_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
     _check_counts(dataset, settings, len(sizes))
     strata = _strata(dataset, known, units, settings)
     splits = []
-    for run in range(settings.runs):
+    for run in range(runs):
         random = generator(settings.seed, run, "split")
         if not settings.stratify:
             folds = _at_random(sizes, settings, random)
@@ -55,6 +58,16 @@ def make_splits(dataset: Dataset, settings: SplitSettings) -> list[Split]:
         parts[known] = folds[units]
         splits += [_split(parts == fold, dataset.groups) for fold in range(settings.folds or 1)]
     return splits
+
+
+def count_runs(dataset: Dataset, settings: SplitSettings) -> int:
+    """Scores on many rows hardly vary from split to split, and less still from seed to seed."""
+    if settings.runs != "auto":
+        return settings.runs
+    if (rows := len(dataset.known)) <= LARGE:
+        return USUAL_RUNS
+    one_is_enough = dataset.test_rows or settings.by == "time" or settings.folds
+    return 1 if one_is_enough or rows > 10 * LARGE else 3
 
 
 def _strata(dataset: Dataset, known: Ints, units: Ints, settings: SplitSettings) -> NDArray[Any]:
@@ -126,7 +139,7 @@ def _check_counts(dataset: Dataset, settings: SplitSettings, units: int) -> None
         remedy = "Lower split.folds." if settings.folds and units > 1 else "Add more rows."
         remedy += "" if dataset.groups is None else " dataset.group=none splits by row."
         raise InputError(f"{dataset.name} has too few {kind} ({units}) for {task}. {remedy}")
-    count = settings.runs * (settings.folds or 1)
+    count = count_runs(dataset, settings) * (settings.folds or 1)
     most = min(MAX_SPLITS, MAX_SPLIT_ROWS // len(dataset.known))
     if count > most:
         raise InputError(

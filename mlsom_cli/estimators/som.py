@@ -22,11 +22,18 @@ from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.config.validation import validate
-from mlsom_cli.engines.multilabel.classifier import TrainingRows
+from mlsom_cli.engines.multilabel.classifier import MixedTable, TrainingRows, dense_part
 from mlsom_cli.engines.som.maps import train_maps
 from mlsom_cli.engines.som.winners import find_winners, map_errors, middle
 from mlsom_cli.errors import InputError
-from mlsom_cli.estimators.inputs import dense, fit_rows, new_rows, seed_from
+from mlsom_cli.estimators.inputs import (
+    dense,
+    fit_method_rows,
+    fit_rows,
+    method_rows,
+    new_rows,
+    seed_from,
+)
 from mlsom_cli.methods.table import METHODS, Fitting
 
 S = TypeVar("S", SomSettings, ClassifierSettings, EnsembleSettings)
@@ -120,9 +127,10 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
 
         A row with NaN in the table of labels shapes the map, but does not vote.
         """
-        features, settings = fit_rows(self, X), _section(self, ClassifierSettings)
+        method, settings = METHODS[self._method], _section(self, ClassifierSettings)
+        features = fit_method_rows(self, X, method.takes)
         y = _target(y)
-        check_consistent_length(features, y)
+        check_consistent_length(dense_part(features), y)
         self.multilabel_ = y.ndim == 2
         if self.multilabel_:
             labels, known = _labels(y)
@@ -143,14 +151,14 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
             classifier=settings,
             ensemble=_section(self, EnsembleSettings),
         )
-        fitting = Fitting(TrainingRows(features, labels, known), setup, run=0)
+        fitting = Fitting(TrainingRows.of(features, labels, known), setup, run=0)
         with threadpool_limits(1):  # as in the commands: other rounding picks other winners
-            self.model_: Any = next(METHODS[self._method].fit([fitting]))
+            self.model_: Any = next(method.fit([fitting]))
         return self
 
     def predict(self, X: Any) -> Any:
         """A 0/1 table (rows, labels) or, if fitted on classes, each row's likeliest class."""
-        blocks = new_rows(self, X)
+        blocks = method_rows(self, X)
         if not self.multilabel_:
             return self.classes_[np.concatenate([self._scores(rows).argmax(1) for rows in blocks])]
         labels = np.concatenate([self.model_.classify(rows).labels for rows in blocks])
@@ -158,7 +166,7 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, labels): each label's score. For classes, a row's scores add up to 1."""
-        scores = np.concatenate([self._scores(rows) for rows in new_rows(self, X)])
+        scores = np.concatenate([self._scores(rows) for rows in method_rows(self, X)])
         return scores if self.multilabel_ else np.asarray(scores / scores.sum(1, keepdims=True))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -169,7 +177,7 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
             sample_weight = known if sample_weight is None else known * sample_weight
         return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
-    def _scores(self, rows: Floats) -> Floats:
+    def _scores(self, rows: Floats | MixedTable) -> Floats:
         # scikit-learn wants the probabilities of labels strictly between 0 and 1.
         margin = np.finfo(float).eps
         return np.asarray(self.model_.classify(rows).scores, dtype=float).clip(margin, 1 - margin)

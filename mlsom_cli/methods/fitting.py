@@ -8,7 +8,7 @@ import numpy as np
 
 from mlsom_cli.common.arrays import Floats
 from mlsom_cli.config.classifier import ClassifierSettings, Rule
-from mlsom_cli.engines.multilabel.classifier import Classifier, Prediction
+from mlsom_cli.engines.multilabel.classifier import Classifier, MixedTable, Prediction
 from mlsom_cli.engines.multilabel.decisions import Decision, choose_rule, fit_decision
 from mlsom_cli.errors import InputError
 from mlsom_cli.methods.table import Fitting, Method
@@ -23,7 +23,7 @@ class Fitted:
     classifier: Classifier
     override: Decision | None = None
 
-    def classify(self, features: Floats) -> Prediction:
+    def classify(self, features: Floats | MixedTable) -> Prediction:
         own = self.classifier.classify(features)
         if self.override is None or own.scores is None:
             return own
@@ -38,7 +38,7 @@ def fit_method(method: Method, fittings: Sequence[Fitting]) -> Iterator[Fitted]:
     for fitting, classifier in zip(fittings, method.fit(fittings), strict=True):
         settings, training = fitting.setup.classifier, fitting.training
         rule = None if method.decides else rule_for(method, settings)
-        if rule is None or classifier.classify(training.features[:1]).scores is None:
+        if rule is None or classifier.classify(training.table[:1]).scores is None:
             yield Fitted(classifier)
         else:
             held_out = partial(_cross_validated_scores, method, fitting)
@@ -67,5 +67,5 @@ def _cross_validated_scores(method: Method, fitting: Fitting) -> Floats:
     classifiers = method.fit([replace(fitting, training=each) for each in inner])
     scores = np.empty(training.labels.shape)
     for fold, classifier in zip(folds, classifiers, strict=True):
-        scores[fold] = classifier.classify(training.features[fold]).scores
+        scores[fold] = classifier.classify(training.table[fold]).scores
     return scores[training.known]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mlsom_cli.common.arrays import Floats, Ints
+from mlsom_cli.engines.multilabel.classifier import MixedTable, dense_part
 from mlsom_cli.engines.multilabel.ensemble.model import Ensemble
 from mlsom_cli.engines.multilabel.voting import Tally, VotingMap
 from mlsom_cli.engines.som.maps import Map
@@ -36,18 +37,22 @@ class Place:
 
 
 class NoMap:
-    def profile(self, classifier: Any, features: Floats) -> Floats | None:
+    def profile(self, classifier: Any, features: Any) -> Floats | None:
         """What `view` needs of the training rows, to be saved with the model."""
         return None
 
     def view(self, classifier: Any, profile: Floats | None) -> MapView | None:
         return None
 
-    def place(self, classifier: Any, view: MapView, row: Floats) -> Place:
+    def winners(self, classifier: Any, features: Any) -> Ints:
+        """(rows,) on the map that is shown."""
+        return np.asarray(classifier.winners(features))
+
+    def place(self, classifier: Any, view: MapView, row: Any) -> Place:
         """`row` is (1, columns)."""
         raise NotImplementedError
 
-    def inspect(self, classifier: Any, features: Floats) -> tuple[dict[str, float], list[str]]:
+    def inspect(self, classifier: Any, features: Any) -> tuple[dict[str, float], list[str]]:
         """Further measures on these rows, and what the fit settled on."""
         return {}, []
 
@@ -76,17 +81,20 @@ class SingleMap(NoMap):
 class EnsembleMaps(NoMap):
     """One member is shown. Its own weights are not in the features' space, so it has a profile."""
 
-    def profile(self, classifier: Ensemble, features: Floats) -> Floats:
-        shown, rows = _shown(classifier), features[sample_rows(*features.shape)]
-        grid = classifier.members[shown].map.grid
-        return profile_map(grid, classifier.winners(rows)[shown], rows)
+    def profile(self, classifier: Ensemble, features: Floats | MixedTable) -> Floats:
+        rows = features[sample_rows(*dense_part(features).shape)]
+        grid = classifier.members[_shown(classifier)].map.grid
+        return profile_map(grid, self.winners(classifier, rows), dense_part(rows))
+
+    def winners(self, classifier: Ensemble, features: Floats | MixedTable) -> Ints:
+        return np.asarray(classifier.winners(features, _shown(classifier))[0])
 
     def view(self, classifier: Ensemble, profile: Floats | None) -> MapView | None:
         member = classifier.members[_shown(classifier)]
         name = f"{_name(member.map)}, one of the ensemble's {len(classifier.members)}"
         return None if profile is None else MapView(member.map, member.tally, profile, name, True)
 
-    def place(self, classifier: Ensemble, view: MapView, row: Floats) -> Place:
+    def place(self, classifier: Ensemble, view: MapView, row: Floats | MixedTable) -> Place:
         winners = classifier.winners(row)[:, 0]
         shares = [m.tally.shares()[at] for m, at in zip(classifier.members, winners, strict=True)]
         neurons = _with_neighbors(view, int(winners[_shown(classifier)]), 0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_matrix, hstack, issparse
 from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import ExtraTreesRegressor
@@ -16,9 +16,15 @@ from skmultilearn.problem_transform import BinaryRelevance, LabelPowerset
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.mlsom import BaselineSettings
-from mlsom_cli.engines.multilabel.classifier import Classifier, Prediction
+from mlsom_cli.engines.multilabel.classifier import Classifier, MixedTable, Prediction
 
-DENSE = [True, True]  # scikit-multilearn's `require_dense`, for features and labels
+
+def as_matrix(table: Floats | MixedTable) -> Any:
+    if not isinstance(table, MixedTable):
+        return table
+    whole = csr_matrix(hstack([csr_matrix(table.dense), table.sparse], format="csr"))
+    whole.indices, whole.indptr = whole.indices.astype(np.int32), whole.indptr.astype(np.int32)
+    return whole  # trees and SVMs take no longer indices
 
 
 def fit_baseline(
@@ -36,12 +42,13 @@ def fit_baseline(
         "tree": DecisionTreeClassifier(
             criterion="entropy", min_samples_leaf=settings.tree_leaf_rows, random_state=seed
         ),
-        "knn": KNeighborsClassifier(min(settings.knn_neighbors, len(features))),
+        "knn": KNeighborsClassifier(min(settings.knn_neighbors, features.shape[0])),
     }[base]
     guarded, targets = _Guarded(estimator), labels.astype(int)
+    dense = [not issparse(features), True]  # scikit-multilearn's `require_dense`: features, labels
     if transformation == "br":
-        return _Relevance(BinaryRelevance(guarded, DENSE).fit(features, targets))
-    return _Powerset(LabelPowerset(guarded, DENSE).fit(features, targets))
+        return _Relevance(BinaryRelevance(guarded, dense).fit(features, targets))
+    return _Powerset(LabelPowerset(guarded, dense).fit(features, targets))
 
 
 def fit_estimator(estimator: Any, features: Floats, labels: Bools, seed: int) -> Classifier:
@@ -75,7 +82,7 @@ class _Guarded(BaseEstimator):
 
     def predict(self, features: Floats) -> Any:
         if self.fitted_ is None:
-            return self.classes_.repeat(len(features))
+            return self.classes_.repeat(features.shape[0])
         return self.fitted_.predict(features)
 
     def chance(self, features: Floats) -> Any:
@@ -83,7 +90,7 @@ class _Guarded(BaseEstimator):
         if self.fitted_ is None:
             return self.predict(features).astype(float)
         if isinstance(self.fitted_, SVC):
-            return expit(features @ self.fitted_.coef_[0] + self.fitted_.intercept_[0])
+            return expit(features @ _dense(self.fitted_.coef_)[0] + self.fitted_.intercept_[0])
         return self.fitted_.predict_proba(features)[:, 1]
 
 
@@ -91,7 +98,8 @@ class _Guarded(BaseEstimator):
 class _Relevance:
     model: Any
 
-    def classify(self, features: Floats) -> Prediction:
+    def classify(self, table: Floats | MixedTable) -> Prediction:
+        features = as_matrix(table)
         scores = np.column_stack([one.chance(features) for one in self.model.classifiers_])
         return Prediction(scores > 0.5, scores)
 
@@ -100,7 +108,8 @@ class _Relevance:
 class _Powerset:
     model: Any
 
-    def classify(self, features: Floats) -> Prediction:
+    def classify(self, table: Floats | MixedTable) -> Prediction:
+        features = as_matrix(table)
         base = self.model.classifier
         label_sets = self.model.inverse_transform(base.classes_).toarray()
         labels = label_sets[base.predict(features)] > 0
@@ -115,8 +124,9 @@ class _Powerset:
 class _Forest:
     model: Any
 
-    def classify(self, features: Floats) -> Prediction:
-        scores = self.model.predict(features).reshape(len(features), -1)
+    def classify(self, table: Floats | MixedTable) -> Prediction:
+        features = as_matrix(table)
+        scores = self.model.predict(features).reshape(features.shape[0], -1)
         return Prediction(scores > 0.5, scores)
 
 
@@ -125,8 +135,9 @@ class _UsersEstimator:
     model: Any
     always: Bools  # (labels,) those that every training row has
 
-    def classify(self, features: Floats) -> Prediction:
-        labels = _dense(self.model.predict(features)).reshape(len(features), -1) > 0.5
+    def classify(self, table: Floats | MixedTable) -> Prediction:
+        features = as_matrix(table)
+        labels = _dense(self.model.predict(features)).reshape(features.shape[0], -1) > 0.5
         try:
             chances = self.model.predict_proba(features)
         except AttributeError:  # a wrapper may have the method, though what it wraps does not

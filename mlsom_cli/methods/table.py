@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 
 from mlsom_cli.common.seeds import generator
+from mlsom_cli.common.wording import listed
 from mlsom_cli.config.classifier import Rule
 from mlsom_cli.config.mlsom import Setup
+from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoders.table import Form
+from mlsom_cli.data.limits import MAX_CELLS
 from mlsom_cli.engines.multilabel.baselines.bpmll import BpMll, fit_bpmll
 from mlsom_cli.engines.multilabel.baselines.constant import Constant, fit_constant
 from mlsom_cli.engines.multilabel.baselines.mlknn import MlKnn, fit_mlknn
@@ -25,6 +29,7 @@ from mlsom_cli.errors import InputError
 from mlsom_cli.methods import costs
 from mlsom_cli.methods.maps import EnsembleMaps, NoMap, SingleMap
 
+CANNOT_TAKE = "takes no"  # begins the failure of a method that was not tried
 SOM_MLL_THRESHOLD = 0.5
 MAX_FIT_HOURS = 12  # by the estimate from the data's size
 
@@ -51,6 +56,7 @@ class Method:
     decides: bool = False  # whether its engine applies the `classifier` section itself
     own_rule: Rule | None = None  # None: it has a way of its own to pick labels
     keys: tuple[str, ...] = ()  # how the keys that it reads begin, beyond those that all read
+    takes: Form = "dense"
     maps: NoMap = NoMap()  # noqa: RUF009
     is_one_map: bool = False  # whether it trains just the map that the `som` section describes
     gives_scores: bool = True
@@ -64,6 +70,17 @@ class Method:
         if "classifier.neighbors" in self.keys:
             grid = Grid(setup.som.rows, setup.som.columns, setup.som.topology)
             neighbor_choices(grid, setup.classifier)
+
+    def refusal(self, dataset: Dataset) -> str:
+        """Why it cannot take this data, if it cannot."""
+        if self.takes != "dense":
+            return ""
+        if bags := [dataset.features[at] for at in dataset.bags]:
+            kind = "text" if any(feature.kind == "text" for feature in bags) else "lists"
+            return f"{CANNOT_TAKE} {kind} ({listed([feature.name for feature in bags], 3)})"
+        if len(dataset.known) * len(dataset.features) > MAX_CELLS:
+            return f"{CANNOT_TAKE} sparse columns (so many, at least)"
+        return ""
 
     def check_size(self, setup: Setup, shape: costs.Shape) -> None:
         """Refuse a fit that the data cannot serve, or that would run for days."""
@@ -145,14 +162,17 @@ def _constant(fittings: Sequence[Fitting]) -> Iterator[Classifier]:
 
 def _from_scikit_learn(source: Any, fittings: Sequence[Fitting]) -> Iterator[Classifier]:
     """`source` is a baseline's name, or an estimator."""
-    from mlsom_cli.methods.scikit_learn import fit_baseline, fit_estimator
+    from mlsom_cli.methods.scikit_learn import as_matrix, fit_baseline, fit_estimator
 
     for each in fittings:
         seed = int(each.generator().integers(2**31))
+        training = each.training
+        rows = slice(None) if training.known.all() else np.flatnonzero(training.known)
+        features, labels = as_matrix(training.table[rows]), training.labels[rows]
         if isinstance(source, str):
-            yield fit_baseline(source, *each.training.labelled(), each.setup.baselines, seed)
+            yield fit_baseline(source, features, labels, each.setup.baselines, seed)
         else:
-            yield fit_estimator(source, *each.training.labelled(), seed)
+            yield fit_estimator(source, features, labels, seed)
 
 
 def _baseline(name: str, seconds: Any, key: str, **more: Any) -> Method:
@@ -165,12 +185,22 @@ def estimator_method(name: str, estimator: Any) -> Method:
     """A method made of any scikit-learn estimator that takes a table of labels."""
     fit = partial(_from_scikit_learn, estimator)
     return Method(
-        name, fit, costs.forest, holds_rows=True, library="mlsom_cli.methods.scikit_learn"
+        name,
+        fit,
+        costs.forest,
+        takes="sparse",
+        holds_rows=True,
+        library="mlsom_cli.methods.scikit_learn",
     )
 
 
 _map_method = partial(
-    Method, stored_as=VotingMap, decides=True, own_rule="threshold", maps=SingleMap()
+    Method,
+    stored_as=VotingMap,
+    decides=True,
+    own_rule="threshold",
+    takes="reduced",
+    maps=SingleMap(),
 )
 _one_map = partial(
     _map_method,
@@ -184,7 +214,9 @@ _TRAINING = ("som.epochs", "som.learning_rate", "som.radius", "som.training", "s
 _SIZE = ("som.rows", "som.columns")
 _POOL = ("som.topology", "classifier.neighbors")
 
-CONSTANT = Method("constant", _constant, costs.counting, Constant)  # what any other should beat
+CONSTANT = Method(
+    "constant", _constant, costs.counting, Constant, takes="sparse"
+)  # what any other should beat
 METHODS: dict[str, Method] = {
     method.name: method
     for method in [
@@ -199,6 +231,7 @@ METHODS: dict[str, Method] = {
             decides=True,
             own_rule="top-k",
             keys=("ensemble",),
+            takes="mostly-sparse",
             maps=EnsembleMaps(),
         ),
         _baseline("svm-br", costs.per_label(costs.svm), "svm"),

@@ -6,8 +6,9 @@ import numpy as np
 
 from mlsom_cli.common.wording import counted, listed
 from mlsom_cli.data.catalogue.entries import CATALOGUE
-from mlsom_cli.data.dataset import Dataset, count_missing
+from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoders.numbers import Number
+from mlsom_cli.data.sparse import count_missing
 from mlsom_cli.report.blocks import Block, Table, Text
 
 SHOWN_ROWS = 40
@@ -52,6 +53,8 @@ def dataset_counts(dataset: Dataset) -> dict[str, Any]:
         "unknown_rows": int((~dataset.known).sum()),
         "ids": list(dataset.ids),
         "categorical": [feature.name for feature in dataset.features if feature.categories],
+        "text": [feature.name for feature in dataset.features if feature.kind == "text"],
+        "lists": [feature.name for feature in dataset.features if feature.kind == "items"],
         "feature_names": [feature.name for feature in dataset.features],
         "checksum": dataset.checksum,
     }
@@ -93,7 +96,10 @@ def _feature_table(dataset: Dataset) -> Table:
     rows = []
     for at, missing in enumerate(count_missing(values)):
         feature = dataset.features[at]
-        if feature.categories:
+        if at in dataset.bags:
+            kind = "text" if feature.kind == "text" else "list"
+            holds = f"{kind}, up to {feature.spell(highest[at])}"
+        elif feature.categories:
             holds = listed(feature.categories, 3)
         elif not isinstance(feature, Number) and highest[at] > lowest[at]:
             holds = f"{feature.spell(lowest[at])} to {feature.spell(highest[at])}"

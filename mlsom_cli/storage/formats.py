@@ -61,13 +61,17 @@ def _archive_from_1(archive: Record) -> None:
             if np.any(np.append(sizes, 2 * encoding["fill"][encoding["levels"] < 0]) % 1)
             else None
         )
+        encoding["opposites"] = np.full(len(encoding["levels"]), -1)
+        for at, unseen in encoding.pop("unseen", ()):
+            names = encoding["features"][at]["categories"]
+            names[:] = ["" if code in unseen else name for code, name in enumerate(names)]
         encoding["features"] = [_feature_from_1(each, mark) for each in encoding["features"]]
 
 
 def _feature_from_1(old: Record, mark: str | None) -> Record:
     new = {key: old[key] for key in ("name", "categories", "missing")}
     if old["categories"]:
-        return new | {"kind": "category"}
+        return new | {"kind": "category", "new_is_missing": True}
     if old["is_date"]:
         order = {True: "day first", False: "month first", None: None}[old["day_first"]]
         return new | {"kind": "date", "order": order, "first_year": 1969}

@@ -83,6 +83,22 @@ _ENTRIES = (
         "Briggs et al., MLSP 2013",
         parts=("birds-train.arff", "birds-test.arff"),
     ),
+    Entry(
+        "bibtex",
+        7395,
+        1836,
+        159,
+        "Katakis, Tsoumakas and Vlahavas, ECML/PKDD Discovery Challenge 2008",
+        parts=("bibtex-train.arff", "bibtex-test.arff"),
+    ),
+    Entry(
+        "delicious",
+        16105,
+        500,
+        983,
+        "Tsoumakas, Katakis and Vlahavas, ECML/PKDD MMD 2008",
+        parts=("delicious-train.arff", "delicious-test.arff"),
+    ),
     Entry("iris", 150, 4, 3, "Fisher 1936", target="class"),
     Entry("wine", 178, 13, 3, "Forina et al., PARVUS", target="class"),
     Entry(

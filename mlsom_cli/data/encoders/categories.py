@@ -12,20 +12,23 @@ from mlsom_cli.common.wording import quoted
 from mlsom_cli.data.encoders.column import Column, Encoder, Reading, is_in
 from mlsom_cli.data.spelling import SYMBOL, natural_order, read_number, spell_number, tidy, word_key
 
+OTHER = -1  # the value of a category that the model does not know
+
 
 @dataclass(frozen=True, kw_only=True)
 class Category(Encoder):
     kind: Literal["category"] = "category"
+    new_is_missing: bool = False  # in a model of format 1
 
     def read(self, column: Column, reading: Reading) -> Floats:
-        exact = {category: at for at, category in enumerate(self.categories)}
+        exact = {category: at for at, category in enumerate(self.categories) if category}
         loose = {_loose_key(category): at for category, at in exact.items()}
         words = list(map(tidy, column.words))
         found = np.array([exact.get(word, loose.get(_loose_key(word), np.nan)) for word in words])
         if (new := np.isnan(found) & ~column.unknown).any():
             strange = sorted((words[at] for at in np.flatnonzero(new)), key=natural_order)
             reading.new.setdefault(self.name, strange)
-        return found.astype(float)
+        return np.where(new & (not self.new_is_missing), OTHER, found)
 
 
 def find_categories(

@@ -138,7 +138,7 @@ class Reading:
             examples = [f"{listed(new, 2)} in {quoted(name)}" for name, new in self.new.items()]
             more = [f"and others in {counted(len(examples) - SHOWN, 'column')}"]
             shown = "; ".join(examples[:SHOWN] + more * (len(examples) > SHOWN))
-            notes.append(f"Categories that the training rows did not have: {shown}.")
+            notes.append(f"Categories that the training rows lacked, or had only once: {shown}.")
         return notes
 
 
@@ -159,7 +159,9 @@ class Encoder:
         raise NotImplementedError
 
     def spell(self, value: float) -> str:
-        return self.categories[int(value)] if self.categories else f"{value:.12g}"
+        if not self.categories:
+            return f"{value:.12g}"
+        return (0 <= value < len(self.categories) and self.categories[int(value)]) or "(other)"
 
 
 def agreed(readings: Floats) -> Floats:

@@ -1,50 +1,57 @@
 """From a table's features to the finite, scaled numbers that the engines take."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.common.arrays import Floats, Ints
 from mlsom_cli.common.chunking import SMALL_BLOCK, blocks
 from mlsom_cli.config.dataset import Scale
 from mlsom_cli.data.encoders import Feature
+from mlsom_cli.data.encoders.vocabulary import FEWEST_ROWS
 from mlsom_cli.data.limits import check_size
+from mlsom_cli.data.sparse import Numbers, take_rows
 
 # A new row this far outside the training range is only far: its squares must not overflow.
 FARTHEST = 1e12
 NUMERIC = -1
+MOST_LEVELS = 100  # categories of one feature that get a column each: the commonest
 
 
 @dataclass(frozen=True)
 class Encoding:
-    """One-hot categories, filled cells and a scale. Each array has one entry for each column."""
+    """One-hot categories, filled cells and a scale. Each array has one entry for each column.
 
-    features: tuple[Feature, ...]
+    A rare or new category has no column, so it is 0 in all those of its feature.
+    """
+
+    features: tuple[Feature, ...]  # a category that fewer than two training rows have is ""
     scale: Scale
     sources: Ints  # the feature that the column comes from
     levels: Ints  # the category that the column marks, or NUMERIC
+    opposites: Ints  # where one column serves two categories, the other; any third is then ½
     fill: Floats  # for a missing cell: the median, or the category's share of the rows
     offset: Floats
     spread: Floats  # infinite for a constant column, which is then 0 in every row
-    unseen: tuple[tuple[int, Ints], ...] = ()  # features, and their categories that training lacked
 
     @property
     def names(self) -> tuple[str, ...]:
         features = (self.features[source] for source in self.sources)
         return tuple(
-            feature.name if level == NUMERIC else f"{feature.name}={feature.categories[level]}"
+            feature.name if level == NUMERIC else f"{feature.name}={feature.spell(level)}"
             for feature, level in zip(features, self.levels, strict=True)
         )
 
-    def apply(self, values: Floats, rows: Ints | None = None) -> Floats:
+    def apply(self, values: Numbers, rows: Ints | None = None) -> Floats:
         """(rows, features) to (rows, columns). `rows` selects without a copy of `values`."""
         encoded = np.empty((len(values if rows is None else rows), len(self.sources)))
+        plain = len(self.sources) == values.shape[1] and (self.levels == NUMERIC).all()
         for block in blocks(*encoded.shape, cells=SMALL_BLOCK):
-            cells = values[block if rows is None else rows[block]]
-            if (self.levels != NUMERIC).any():
-                cells = _one_hot(self._without_unseen(cells)[:, self.sources], self.levels)
+            part = take_rows(values, block if rows is None else rows[block])
+            cells = (part if plain else part.take(self.sources, axis=1))[:]
+            if not plain:
+                cells = _one_hot(cells, self.levels, self.opposites)
             finite = np.isfinite(cells)
             if not finite.all():
                 cells = np.where(finite, cells, self.fill)
@@ -55,68 +62,66 @@ class Encoding:
                 np.clip(out, -FARTHEST, FARTHEST, out=out)
         return encoded
 
-    def _without_unseen(self, cells: Floats) -> Floats:
-        """A category that the training rows lacked is a missing cell, as it is in new rows."""
-        cells = cells.copy() if self.unseen else cells
-        for feature, categories in self.unseen:
-            cells[np.isin(cells[:, feature], categories), feature] = np.nan
-        return cells
-
 
 def fit_encoding(
-    features: Sequence[Feature], values: Floats, scale: Scale, rows: Ints | None = None
+    features: Sequence[Feature],
+    values: Numbers,
+    scale: Scale,
+    rows: Ints | None = None,
+    chosen: Ints | None = None,
+    most_levels: Mapping[int, int] | None = None,
 ) -> Encoding:
-    """Fit on the training rows: all of `values` (rows, features), or its `rows`."""
-    seen = _seen_categories(features, values, rows)
-    sources, levels = _layout(len(features), seen)
+    """Fit on the training rows: all of `values` (rows, features), or its `rows`.
+
+    Only the `chosen` features get columns, and `most_levels` may give a feature a cap of its own.
+    """
+    features, layout = list(features), [[(NUMERIC, NUMERIC)]] * len(features)
+    for at, counts in recurring_categories(features, values, rows).items():
+        present = np.isfinite(values[:, at][slice(None) if rows is None else rows]).sum()
+        layout[at] = _levels(counts, present, (most_levels or {}).get(at, MOST_LEVELS))
+        names = (name * bool(n) for name, n in zip(features[at].categories, counts, strict=True))
+        features[at] = replace(features[at], categories=tuple(names))
+    wanted = range(len(features)) if chosen is None else chosen.tolist()
+    sources, levels, opposites = np.array([(at, *own) for at in wanted for own in layout[at]]).T
     count = len(values if rows is None else rows)
-    widest = max(features, key=lambda feature: len(feature.categories))
-    check_size(
-        count,
-        len(sources),
-        "The table with a column for each category",
-        f"Leave out '{widest.name}', which has the most categories, with --ignore.",
-    )
+    check_size(count, len(sources), "The dense table", "Leave out some columns with --ignore.")
     fill, offset, spread = np.empty((3, len(sources)))
-    for block in blocks(
-        len(sources), count, cells=SMALL_BLOCK, least=8
-    ):  # 8 numbers fill a cache line
-        cells = np.take(values, sources[block], axis=1)
-        cells = _one_hot(cells if rows is None else cells[rows], levels[block])
-        columns = np.ascontiguousarray(cells.T, dtype=np.float64)
+    for block in blocks(len(sources), count, cells=SMALL_BLOCK, least=8):  # a cache line holds 8
+        cells = values.take(sources[block], axis=1)[slice(None) if rows is None else rows]
+        columns = np.ascontiguousarray(_one_hot(cells, levels[block], opposites[block]).T, float)
         fill[block], offset[block], spread[block] = _measure(columns, levels[block], scale)
-    unseen = tuple((at, np.flatnonzero(~own)) for at, own in seen.items() if not own.all())
-    return Encoding(tuple(features), scale, sources, levels, fill, offset, spread, unseen)
+    return Encoding(tuple(features), scale, sources, levels, opposites, fill, offset, spread)
 
 
-def _seen_categories(
-    features: Sequence[Feature], values: Floats, rows: Ints | None
-) -> dict[int, Bools]:
-    """For each categorical feature, which of its categories the training rows have."""
-    seen = {}
+def recurring_categories(
+    features: Sequence[Feature], values: Numbers, rows: Ints | None
+) -> dict[int, Ints]:
+    """For each categorical feature, the training rows of each category, or 0 for too few."""
+    found = {}
     for at, feature in enumerate(features):
         if feature.categories:
-            codes = values[slice(None) if rows is None else rows, at]
-            seen[at] = np.zeros(len(feature.categories), dtype=bool)
-            seen[at][codes[np.isfinite(codes)].astype(np.intp)] = True
-    return seen
+            codes = values[:, at][slice(None) if rows is None else rows]
+            counts = np.bincount(codes[codes >= 0].astype(np.intp), None, len(feature.categories))
+            found[at] = np.where(counts >= FEWEST_ROWS, counts, 0)
+    return found
 
 
-def _layout(count: int, seen: dict[int, Bools]) -> tuple[Ints, Ints]:
-    """Each column's source and level. Of two categories, one column marks the second."""
-    levels = [[NUMERIC]] * count
-    for at, own in seen.items():
-        present = np.flatnonzero(own).tolist() or [0]
-        levels[at] = present if len(present) > 2 else present[-1:]
-    sources = np.repeat(np.arange(count), list(map(len, levels)))
-    return sources, np.fromiter(chain.from_iterable(levels), dtype=np.intp)
+def _levels(counts: Ints, present: int, most: int) -> list[tuple[int, int]]:
+    """The level and the opposite of each column of one feature."""
+    commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), most)]
+    kept = sorted(commonest.tolist())
+    if len(kept) == 2 and counts.sum() == present:
+        return [(kept[1], kept[0])]
+    return [(level, NUMERIC) for level in kept or [len(counts)]]  # a column that marks nothing
 
 
-def _one_hot(cells: Floats, levels: Ints) -> Floats:
+def _one_hot(cells: Floats, levels: Ints, opposites: Ints) -> Floats:
     """Turn category numbers into 0 and 1, in place. A missing cell stays missing."""
     marked = np.flatnonzero(levels != NUMERIC)
-    codes = cells[:, marked]
-    cells[:, marked] = np.where(np.isnan(codes), np.nan, codes == levels[marked])
+    codes, opposites = cells[:, marked], opposites[marked]
+    otherwise = np.where((opposites == NUMERIC) | (codes == opposites), 0, 0.5)
+    hot = np.where(codes == levels[marked], 1, otherwise)
+    cells[:, marked] = np.where(np.isnan(codes), np.nan, hot)
     return cells
 
 

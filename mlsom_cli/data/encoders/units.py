@@ -31,6 +31,7 @@ class Unit(Encoder):
 
     def read(self, column: Column, reading: Reading) -> Floats:
         names, index = unit_names(column), {name: at for at, name in enumerate(self.categories)}
+        index.pop("", None)
         if new := sorted({*names} - {*index, ""}):
             reading.new.setdefault(self.name, new)
         return np.array([index.get(name, np.nan) for name in names], float)

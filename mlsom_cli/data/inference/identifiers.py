@@ -70,14 +70,6 @@ def names_rows(column: Column, header: bool) -> bool:
     return 2 * np.isnan(numbers).sum() > len(numbers) and mostly_filled and seldom_repeats(column)
 
 
-def is_free_text(column: Column) -> bool:
-    """Phrases, too many and too seldom repeated to be categories."""
-    words = {column.words[at] for at in np.flatnonzero(~column.unknown)}
-    if len(words) <= 20 or len(words) < column.rows(~column.unknown) / 5:
-        return False
-    return sum(word.count(" ") + 1 for word in words) >= 3 * len(words)
-
-
 def spelled_ids(column: Column) -> NDArray[Any]:
     """(rows,) of strings."""
     return np.asarray(np.array(column.words, dtype=object)[column.codes])

@@ -11,6 +11,7 @@ import numpy as np
 from mlsom_cli.common.arrays import Bools, Floats
 from mlsom_cli.config.dataset import DecimalMark
 from mlsom_cli.data.encoders import Feature
+from mlsom_cli.data.encoders.bags import Items, Text
 from mlsom_cli.data.encoders.categories import Category, find_categories, is_padded, usual_spellings
 from mlsom_cli.data.encoders.column import Column, Reading, agreed, readable
 from mlsom_cli.data.encoders.dates import DATE_WORDS, Date, fit_date
@@ -18,15 +19,19 @@ from mlsom_cli.data.encoders.durations import Duration, fit_duration
 from mlsom_cli.data.encoders.lists import Option, find_compounds, find_separator, splitter
 from mlsom_cli.data.encoders.numbers import Number, check_percent, read_with
 from mlsom_cli.data.encoders.units import Amount, Unit, find_units, unit_names
-from mlsom_cli.data.inference.identifiers import is_free_text, is_id, seldom_repeats
+from mlsom_cli.data.inference.identifiers import is_id, seldom_repeats
+from mlsom_cli.data.inference.phrases import Phrases
+from mlsom_cli.data.inference.roles import Told
 from mlsom_cli.data.spelling import TRUTH, natural_order, tidy, truth_of, word_key
 
 STRAY_SHARE = 0.05
 MAX_CODES = 20  # more different numbers than this, beside words, are not codes of categories
 MAX_OPTIONS = 60  # of a multi-select question
 
-Kind = Literal["yes/no", "number", "mixed", "date", "duration", "options", "tick", "category"]
-Unused = Literal["id", "free text"]
+Kind = Literal[
+    "yes/no", "number", "mixed", "date", "duration", "options", "tick", "category", "text", "items"
+]
+Unused = Literal["id", "serial"]
 Fitted = tuple[Feature, Floats]  # with the value of each distinct cell
 
 
@@ -38,13 +43,13 @@ class TextColumn:
     header: bool  # whether its name is the file's own
     declared: bool  # to hold categories, by the file or by the user
     certain: bool  # to be a feature, by the user's word
-    categorical: bool  # by the user's word
+    told: Told | None  # its kind, by the user's word
 
     @cached_property
     def kind(self) -> Kind | Unused:
         column = self.column
-        if self.categorical:
-            return "category"
+        if self.told:
+            return "options" if self.told == "items" and self._options else self.told
         if self._truths is not None:
             return "yes/no"
         if not self.certain and is_id(column, self.header):
@@ -53,11 +58,20 @@ class TextColumn:
             return kind
         if not self.declared and self._options:
             return "options"
+        if not self.declared and self._phrases.separator:
+            return "items"
+        if not self.declared and self._phrases.are_text(self.certain):
+            return "text"
         if not self.certain and seldom_repeats(column):
-            return "id" if 2 * column.rows(column.unknown) < len(column.codes) else "free text"
-        if not self.certain and (self._is_serial() or is_free_text(column)):
-            return "free text"
+            return "id" if self.could_name_rows else "serial"
+        if not self.certain and self._is_serial():
+            return "serial"
         return "tick" if self._tick and not self.declared else "category"
+
+    @property
+    def could_name_rows(self) -> bool:
+        column = self.column
+        return seldom_repeats(column) and 2 * column.rows(column.unknown) < len(column.codes)
 
     def fit(self, decimal: DecimalMark | None, reading: Reading, notes: list[str]) -> list[Fitted]:
         column, name = self.column, self.column.name
@@ -70,11 +84,17 @@ class TextColumn:
             date, days = fit_date(Date(name, **own), column, self._days, reading)
             reading.add_strays(column, np.isnan(days) & ~column.no_number)
             return [(date, days)]
-        features: list[Feature] = [self._duration] if self._duration else []
+        features: list[Feature] = (
+            [self._duration] if self.kind == "duration" and self._duration else []
+        )
         if self.kind == "tick":
             features = [Option(name, option=self._tick, **own)]
         elif self.kind == "options":
             features = list(self._options)
+        elif self.kind == "text":
+            features = [Text(name, fragments=self._phrases.want_fragments, **own)]
+        elif self.kind == "items":
+            features = [Items(name, separator=find_separator(column.words) or ",", **own)]
         elif self.kind == "category":
             categories, codes = find_categories(column, notes, keep_case=self.declared)
             return [
@@ -156,6 +176,10 @@ class TextColumn:
         return any(all(map(str.isdecimal, p)) and len(p[-1]) != 3 for p in cells) and bool(
             self._options
         )
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases(self.column)
 
     @cached_property
     def _units(self) -> list[str]:

@@ -1,35 +1,31 @@
 """A line or two on what the reading found."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from mlsom_cli.common.wording import counted, listed, quoted
 from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoders.bags import Items, Text
 from mlsom_cli.data.encoders.dates import Date
 from mlsom_cli.data.encoders.durations import Duration
 from mlsom_cli.data.encoders.lists import Option
 from mlsom_cli.data.encoders.numbers import Number
 from mlsom_cli.data.encoders.units import Amount
 from mlsom_cli.data.inference.features import Findings
-
-MANY_CATEGORIES = 50
+from mlsom_cli.data.sparse import column_ends, take_rows
 
 
 def reading_notes(dataset: Dataset, found: Findings, missing: int) -> list[str]:
     """`missing` counts the cells of the training file's features."""
-    left_out = [
-        f"{listed([dataset.columns[column] for column in columns])} ({kind})"
-        for kind, columns in (("id", found.ids), ("free text", found.texts))
-        if columns
-    ]
+    used, unused = {at for _, at, _ in found.features}, defaultdict[str, list[str]](list)
+    for at, kind in (dict.fromkeys(found.ids, "id") | found.left_out).items():
+        if at not in used:
+            unused[kind].append(dataset.columns[at])
+    left_out = [f"{listed(names)} ({kind})" for kind, names in unused.items()]
     notes = [f"Not used as features: {'; '.join(left_out)}."] if left_out else []
     facts = _facts(dataset, missing)
     notes += [f"Found {'; '.join(facts)}."] if facts else []
-    for widest in sorted(dataset.features, key=lambda each: -len(each.categories))[:1]:
-        if len(widest.categories) > MANY_CATEGORIES:
-            notes.append(
-                f"{quoted(widest.name)} has {len(widest.categories):,} categories, and each "
-                "becomes a column. --ignore leaves it out."
-            )
     numbers = [each for each in dataset.features if isinstance(each, Number)]
     if units := [f"{quoted(n.name)} ({n.unit})" for n in numbers if n.unit not in ("", "%")]:
         more = f" and {len(units) - 4:,} more" if len(units) > 4 else ""
@@ -43,9 +39,13 @@ def reading_notes(dataset: Dataset, found: Findings, missing: int) -> list[str]:
 
 
 def _facts(dataset: Dataset, missing: int) -> list[str]:
-    features, values = dataset.features, dataset.values[: len(dataset.known) - dataset.test_rows]
-    varied = np.fmax.reduce(values) > np.fmin.reduce(values)
+    features, values = dataset.features, dataset.values
+    lowest, highest = column_ends(take_rows(values, slice(len(values) - dataset.test_rows)))
+    varied = highest > lowest
+    varied[[*dataset.bags]] = True
     kinds = {
+        "text column": [each.name for each in features if isinstance(each, Text)],
+        "list column": [each.name for each in features if isinstance(each, Items)],
         "categorical feature": [each.name for each in features if each.categories],
         "date column": [each.name for each in features if isinstance(each, Date)],
         "duration or time column": [each.name for each in features if isinstance(each, Duration)],

@@ -19,6 +19,7 @@ from mlsom_cli.data.inference.identifiers import nearly_all
 from mlsom_cli.data.inference.roles import Roles
 from mlsom_cli.data.limits import check_size
 from mlsom_cli.data.readers.cells import Cells
+from mlsom_cli.data.sparse import take_rows
 from mlsom_cli.data.spelling import (
     LABEL_TRUTH,
     SEPARATORS,
@@ -54,7 +55,7 @@ def read_labels(cells: Cells, roles: Roles, settings: DatasetSettings) -> Labels
     values = np.empty((len(cells.numbers), len(columns)), dtype=bool)
     unknown, minus, other = (np.empty_like(values) for _ in range(3))
     for block in blocks(*values.shape):
-        numbers = np.take(cells.numbers[block], columns, axis=1)
+        numbers = take_rows(cells.numbers, block).take(columns, axis=1)[:]
         blank_numbers(numbers, roles.missing)
         for at, column in worded.items():
             numbers[:, at] = truths[at][column.codes[block]]

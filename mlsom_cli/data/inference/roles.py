@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from mlsom_cli.common.wording import listed, quoted
 from mlsom_cli.config.dataset import DatasetSettings
@@ -14,6 +15,9 @@ from mlsom_cli.data.spelling import named_as_id
 from mlsom_cli.errors import InputError
 
 MOST_SPELLED = 50  # ignored columns that are looked at, in case they name the rows
+
+Told = Literal["category", "text", "items"]
+_TELLING_KEYS: dict[str, Told] = {"categorical": "category", "text": "text", "lists": "items"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Roles:
     nominal: frozenset[int]  # by the file's
     literal: frozenset[int]
     keep: frozenset[int]
+    told: dict[int, Told]  # what the user says that these hold
     label_file: Path | None
     missing: tuple[str, ...]  # the user's own spellings
 
@@ -40,7 +45,7 @@ class Roles:
         """The columns whose spelling matters."""
         ids = {column for column, name in enumerate(self.names) if named_as_id(name)}
         named = {at for at in (self.tags, self.target, self.group) if at is not None}
-        return self.categorical.union(ids, named, self.ignored[:MOST_SPELLED])
+        return self.categorical.union(ids, named, self.told, self.ignored[:MOST_SPELLED])
 
     def column(self, cells: Cells, at: int) -> Column:
         return Column(cells, at, self.names[at], self.missing, at in self.literal)
@@ -69,6 +74,7 @@ def assign_roles(source: Source, settings: DatasetSettings) -> Roles:
     taken = {*labels, tags, target, group, *ignored, own_target if settings.no_target else None}
     if settings.no_target or (target is not None and not settings.labels):
         labels, tags = [], None
+    told = _told_kinds(source, settings)
     return Roles(
         source.names,
         source.named,
@@ -78,13 +84,26 @@ def assign_roles(source: Source, settings: DatasetSettings) -> Roles:
         group,
         ignored,
         [column for column in range(len(source.names)) if column not in taken],
-        frozenset(select(settings.categorical, source, "dataset.categorical")),
+        frozenset(at for at, kind in told.items() if kind == "category"),
         source.nominal,
         source.literal,
         frozenset(select(settings.keep, source, "dataset.keep")),
+        told,
         label_file,
         missing_words(settings),
     )
+
+
+def _told_kinds(source: Source, settings: DatasetSettings) -> dict[int, Told]:
+    told: dict[int, Told] = {}
+    for key, kind in _TELLING_KEYS.items():
+        for at in select(getattr(settings, key), source, f"dataset.{key}"):
+            if told.setdefault(at, kind) != kind:
+                raise InputError(
+                    f"{quoted(source.names[at])} is in more than one of dataset.categorical, "
+                    "dataset.text and dataset.lists. Name it in only one."
+                )
+    return told
 
 
 def _label_columns(

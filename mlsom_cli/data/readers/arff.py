@@ -25,7 +25,7 @@ from mlsom_cli.data.readers.mulan import xml_beside
 from mlsom_cli.data.readers.names import unique_names
 from mlsom_cli.data.readers.rows import Row, RowFormat, parse_block, parse_rows
 from mlsom_cli.data.readers.source import Source
-from mlsom_cli.data.readers.sparse import batches, listed_cells
+from mlsom_cli.data.readers.sparse import listed_cells
 from mlsom_cli.data.readers.text import Block, TextFile
 from mlsom_cli.errors import InputError
 
@@ -50,10 +50,12 @@ def open_arff(file: TextFile) -> Source:
     def of_kind(*kinds: str) -> frozenset[int]:
         return frozenset(at for at, attribute in enumerate(attributes) if attribute.kind in kinds)
 
+    sparse = first.startswith("{")
+
     def read(text: frozenset[int]) -> Iterator[Cells]:
         text |= of_kind("nominal", "string", "date")
         form = RowFormat(file.path, len(names), text, "point", declared=True)
-        for block in file.blocks(header.data_line, width=len(names)):
+        for block in file.blocks(header.data_line, width=1 if sparse else len(names)):
             plain = _read_plain(block, form)
             for cells in [plain] if plain else _read_rows(block, form, attributes):
                 for column in of_kind("date"):
@@ -68,6 +70,7 @@ def open_arff(file: TextFile) -> Source:
         names,
         file.lines - header.data_line + 1,
         read,
+        sparse=sparse,
         nominal=of_kind("nominal"),
         literal=of_kind("nominal", "string", "date"),
         labels=labels,
@@ -120,13 +123,11 @@ def _read_rows(block: Block, form: RowFormat, attributes: list[Attribute]) -> It
         if line
     ]
     left_out = [attribute.values[0] for attribute in attributes]
-    for batch in batches(lines, form.width):
-        for sparse, run in groupby(batch, key=lambda line: line[1].startswith("{")):
-            if sparse:
-                yield listed_cells([_pairs(*line, form) for line in run], left_out, form)
-            else:
-                rows = (Row(number, _values(line, form.width)) for number, line in run)
-                yield parse_rows(rows, form)
+    for sparse, run in groupby(lines, key=lambda line: line[1].startswith("{")):
+        if sparse:
+            yield listed_cells([_pairs(*line, form) for line in run], left_out, form)
+        else:
+            yield parse_rows((Row(number, _values(line, form.width)) for number, line in run), form)
 
 
 def _values(line: str, width: int) -> list[str]:

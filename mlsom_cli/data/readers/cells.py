@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.dataset import DecimalMark
+from mlsom_cli.data.sparse import with_columns
 from mlsom_cli.data.spelling import spell_number
 
 
@@ -57,7 +58,8 @@ class Words:
 class Cells:
     """Some rows of a file, or all the rows of a few files."""
 
-    numbers: Floats  # (rows, columns); NaN for a missing cell, and of no meaning under `text`
+    # (rows, columns), an array or SparseNumbers. NaN is missing. It has no meaning under `text`.
+    numbers: Any
     text: dict[int, Words]  # the columns that hold more than plain numbers
     lines: Ints  # (rows,) where each row starts in its file
     files: dict[int, Path]  # by the first row that each gave
@@ -77,6 +79,7 @@ class Cells:
         if list(columns) == list(range(self.numbers.shape[1])):
             return self
         numbers = self.numbers.take([column or 0 for column in columns], axis=1)
-        numbers[:, [at for at, column in enumerate(columns) if column is None]] = absent
+        lacking = ((at, absent) for at, column in enumerate(columns) if column is None)
+        numbers = with_columns(numbers, lacking)
         text = {at: self.text[column] for at, column in enumerate(columns) if column in self.text}
         return replace(self, numbers=numbers, text=text)

@@ -8,7 +8,7 @@ from mlsom_cli.data.limits import MAX_COLUMNS
 from mlsom_cli.data.readers.cells import Cells, Words
 from mlsom_cli.data.readers.rows import Row, RowFormat
 from mlsom_cli.data.readers.source import Source
-from mlsom_cli.data.readers.sparse import batches, indices, listed_cells
+from mlsom_cli.data.readers.sparse import indices, listed_cells
 from mlsom_cli.data.readers.text import Block, TextFile
 from mlsom_cli.errors import InputError
 
@@ -48,13 +48,15 @@ def open_libsvm(file: TextFile) -> Source:
         features = frozenset(column - 1 for column in text if column)
         form = RowFormat(file.path, len(names) - 1, features, "point")
         for block in file.blocks(first_line):
-            for batch in batches(split(block), len(names)):
-                cells = listed_cells([row for _, row in batch], ["0"] * form.width, form, lowest)
-                cells = cells.take([None, *range(form.width)])
-                cells.text[0] = Words.of([labels for labels, _ in batch])
+            if listed := split(block):
+                cells = listed_cells([row for _, row in listed], ["0"] * form.width, form, lowest)
+                cells = cells.take([None, *range(form.width)], absent=0)
+                cells.text[0] = Words.of([labels for labels, _ in listed])
                 yield cells
 
-    return Source(file.path, names, rows, read, open_ended=True, labels=f"tags:{LABELS}")
+    return Source(
+        file.path, names, rows, read, sparse=True, open_ended=True, labels=f"tags:{LABELS}"
+    )
 
 
 def _check_stated_rows(stated: int, found: int, file: TextFile) -> None:

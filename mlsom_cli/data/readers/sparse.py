@@ -1,9 +1,8 @@
 """Rows that list only some of their cells, each after its column's index."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,18 +10,9 @@ from mlsom_cli.common.arrays import Ints
 from mlsom_cli.common.wording import quoted
 from mlsom_cli.data.readers.cells import Cells, Words
 from mlsom_cli.data.readers.rows import Row, RowFormat
+from mlsom_cli.data.sparse import SparseNumbers, csr
 from mlsom_cli.data.spelling import is_number, read_number
 from mlsom_cli.errors import InputError
-
-BATCH_CELLS = 1 << 21
-
-Item = TypeVar("Item")
-
-
-def batches(rows: Sequence[Item], width: int) -> Iterator[Sequence[Item]]:
-    """Few enough rows at a time that they are small even when dense."""
-    step = BATCH_CELLS // width + 1
-    return (rows[start : start + step] for start in range(0, len(rows), step))
 
 
 def indices(rows: Sequence[Row], allowed: range, path: Path) -> Ints:
@@ -51,19 +41,26 @@ def indices(rows: Sequence[Row], allowed: range, path: Path) -> Ints:
 def listed_cells(
     rows: Sequence[Row], left_out: Sequence[str], form: RowFormat, first_index: int = 0
 ) -> Cells:
-    """`left_out` has, for each column, the cell that a row means by not listing it."""
+    """`left_out` has, for each column, the word that a row means by not listing it, or 0."""
     columns = indices(rows, range(first_index, first_index + form.width), form.path) - first_index
-    owners = np.repeat(np.arange(len(rows)), [len(row.cells) // 2 for row in rows])
-    words = Words.of([*left_out, *chain.from_iterable(row.cells[1::2] for row in rows)])
+    starts = np.cumsum([0, *(len(row.cells) // 2 for row in rows)], dtype=np.int32)
+    words = Words.of(["0", *chain.from_iterable(row.cells[1::2] for row in rows)])
     numbers = np.array([read_number(word, "point") for word in words.distinct])
     unread = np.isnan(numbers) & np.array([word != "" for word in words.distinct])
-    unlisted, listed = words.codes[: form.width], words.codes[form.width :]
-    codes = np.tile(unlisted, (len(rows), 1))
-    codes[owners, columns] = listed
-    text = {}
-    for column in form.text.union(columns[unread[listed]].tolist()):
-        present, own = np.unique(codes[:, column], return_inverse=True)
-        spelled = [words.distinct[at] for at in present]
-        text[column] = Words(spelled, own, frozenset(filter(is_number, spelled)))
+    listed, shape = words.codes[1:], (len(rows), form.width)
+    codes = csr((listed + 1, columns.astype(np.int32), starts.copy()), shape=shape)
+    codes.sum_duplicates()
+    if codes.nnz < len(listed):
+        line = rows[int(np.argmax(codes.indptr != starts)) - 1].line
+        raise InputError(f"{form.path}, line {line}: an index is given twice. Mend the row.")
+    text, worded = {}, form.text.union(columns[unread[listed]].tolist())
+    worded |= {column for column, word in enumerate(left_out) if word != "0"}
+    by_column = codes.tocsc()
+    for column in worded:
+        present, own = np.unique(by_column[:, [column]].toarray()[:, 0], return_inverse=True)
+        spelled = [words.distinct[at - 1] if at else left_out[column] for at in present]
+        cells = Words(spelled, own.astype(np.int32), frozenset(filter(is_number, spelled)))
+        text[column] = cells.respelled(spelled)
+    values = csr((numbers[codes.data - 1], codes.indices, codes.indptr), shape=shape)
     lines = np.array([row.line for row in rows])
-    return Cells(numbers[codes], text, lines, {0: form.path}, "point")
+    return Cells(SparseNumbers(values), text, lines, {0: form.path}, "point")

@@ -19,7 +19,7 @@ def relevance(table: Floats, targets: Floats) -> Floats:
     """(columns,): how much of the labels each column explains alone, by a line or a parabola."""
     bend = table * table
     bend -= bend.mean(axis=0)
-    bend -= table * (_dots(bend, table) / (_dots(table, table) + TINY))
+    bend -= table * (column_dots(bend, table) / (column_dots(table, table) + TINY))
     explained = _explained(table, targets) + _explained(bend, targets)
     return np.asarray(explained.sum(axis=1) + FLOOR * _variances(targets).sum())
 
@@ -35,13 +35,13 @@ def fit_trend(table: Floats, targets: Floats, held_table: Floats, held_targets: 
     residual = table.T @ targets
     slopes = best = np.zeros_like(residual)
     direction = freedom * residual
-    size = _dots(residual, direction)
+    size = column_dots(residual, direction)
     solved = 1e-10 * size + TINY  # past this, single precision has only noise to offer
     least_error, best_step = np.inf, 0
     for step in range(TREND_STEPS):
         image = table.T @ (table @ direction) if gram is None else gram @ direction
         image += direction / freedom
-        length = (size > solved) * size / (_dots(direction, image) + TINY)
+        length = (size > solved) * size / (column_dots(direction, image) + TINY)
         slopes = slopes + length * direction
         error = _clipped_error(held_table @ slopes, held_targets)
         if error < least_error:
@@ -50,7 +50,7 @@ def fit_trend(table: Floats, targets: Floats, held_table: Floats, held_targets: 
             break
         residual -= length * image
         steepest = freedom * residual
-        last_size, size = size, _dots(residual, steepest)
+        last_size, size = size, column_dots(residual, steepest)
         direction = steepest + size / (last_size + TINY) * direction
     return np.asarray(best)
 
@@ -67,7 +67,7 @@ def _slope_variances(table: Floats, targets: Floats) -> Floats:
 def _explained(table: Floats, targets: Floats) -> Floats:
     """(columns, labels): the sum of squares that a column explains of a label, beyond chance."""
     # The constant silences columns that hold only rounding, as the bend of a 0/1 column does.
-    squares = (table.T @ targets) ** 2 / (_dots(table, table)[:, None] + 1e-4)
+    squares = (table.T @ targets) ** 2 / (column_dots(table, table)[:, None] + 1e-4)
     return np.asarray(np.maximum(squares - CHANCE * _variances(targets), 0))
 
 
@@ -78,8 +78,8 @@ def _clipped_error(estimates: Floats, targets: Floats) -> float:
 
 
 def _variances(centred: Floats) -> Floats:
-    return _dots(centred, centred) / len(centred) + 1e-6
+    return column_dots(centred, centred) / len(centred) + 1e-6
 
 
-def _dots(first: Floats, second: Floats) -> Floats:
+def column_dots(first: Floats, second: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->j", first, second))

@@ -73,7 +73,7 @@ def assign(
     unmatched = 0
     for part in in_blocks(chunks, len(model.encoding.sources), note):
         values = model.encoding.apply(part.values)
-        labels, matched = model.network.assign(values, missing=np.isnan(part.values))
+        labels, matched = model.network.assign(values, missing=np.isnan(part.values[:]))
         unmatched += int(np.count_nonzero(~matched))
         added = {"cluster": labels, "matched": matched.astype(np.int8)}
         if model.cluster_classes:

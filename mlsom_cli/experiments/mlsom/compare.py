@@ -16,7 +16,7 @@ from mlsom_cli.experiments.mlsom.evaluation import Evaluation
 from mlsom_cli.experiments.mlsom.facts import DataFacts, Friedman, StudyFacts
 from mlsom_cli.experiments.mlsom.trials import Trial
 from mlsom_cli.experiments.runner.tasks import Runner
-from mlsom_cli.methods.table import METHODS, Method
+from mlsom_cli.methods.table import CANNOT_TAKE, METHODS, Method
 from mlsom_cli.storage.results import Result
 
 PAPER_REFERENCE = "som-mll"
@@ -50,7 +50,9 @@ def compare(
         "ranks": ranks,
     }
     facts = StudyFacts(data, evaluation.describe_times(evaluations), friedman)
-    failed = [each for each in evaluations if each.failure]
+    failed = [
+        each for each in evaluations if each.failure and not each.failure.startswith(CANNOT_TAKE)
+    ]
     failures = ["{method} on {dataset}: ".format(**each.names) + each.failure for each in failed]
     return Result("compare", tables, facts, failures=tuple(failures))
 

@@ -10,9 +10,10 @@ import pandas as pd
 from mlsom_cli.data.catalogue.entries import CATALOGUE
 from mlsom_cli.data.copies import find_label_copies
 from mlsom_cli.data.duplicates import find_twins
-from mlsom_cli.data.splits import split_off_latest
+from mlsom_cli.data.splits import USUAL_RUNS, count_runs, split_off_latest
 from mlsom_cli.engines.multilabel.expected_f1 import best_label_set
 from mlsom_cli.engines.multilabel.measures import row_f1
+from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.mlsom.facts import DataFacts, Timing
 from mlsom_cli.experiments.mlsom.trials import Outcome, Trial, labels_of, plan, run_group, shape_of
 from mlsom_cli.experiments.runner.recording import Interrupted
@@ -40,14 +41,19 @@ def evaluate(
     label: str, trials: Sequence[Trial], runner: Runner, *, go_on: bool = False
 ) -> list[Evaluation]:
     """With `go_on`, a trial that raises an error is marked as failed, and the others finish."""
-    for trial in trials:
+    refusals = [trial.method.refusal(trial.dataset) for trial in trials]
+    for trial, refusal in zip(trials, refusals, strict=True):
+        if refusal and not go_on:
+            raise InputError(f"{trial.method.name} {refusal}. Use som-ensemble, or --ignore them.")
         trial.method.check(trial.setup)
-        trial.method.check_size(trial.setup, shape_of(trial.dataset, len(trial.splits[0].train)))
+        if not refusal:
+            shape = shape_of(trial.dataset, len(trial.splits[0].train))
+            trial.method.check_size(trial.setup, shape)
     first_on = {id(trial.splits): trial for trial in reversed(trials)}
     twins = {key: find_twins(trial.dataset, trial.splits) for key, trial in first_on.items()}
     trials = [replace(trial, twins=twins[id(trial.splits)]) for trial in trials]
-    evaluations = [Evaluation(trial) for trial in trials]
-    groups, cost = plan(trials)
+    evaluations = [Evaluation(t, failure=why) for t, why in zip(trials, refusals, strict=True)]
+    groups, cost = plan({at: trial for at, trial in enumerate(trials) if not refusals[at]})
     results = (runner.attempt if go_on else runner.run)(label, run_group, trials, groups, cost)
     try:
         for group, result in zip(groups, results, strict=True):
@@ -147,7 +153,8 @@ def describe_data(trial: Trial) -> DataFacts:
         rows=len(dataset.known),
         features=len(dataset.features),
         labels=len(dataset.label_names),
-        runs=split.runs,
+        runs=count_runs(dataset, split),
+        fewer_runs=split.runs == "auto" and count_runs(dataset, split) < USUAL_RUNS,
         folds=split.folds,
         test_size=split.test_size,
         test_rows=(min(tested), max(tested)),

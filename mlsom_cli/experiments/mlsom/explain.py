@@ -1,13 +1,16 @@
 """`mlsom explain`: what lies behind one row's prediction."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from mlsom_cli.common.arrays import Bools, Floats
 from mlsom_cli.common.wording import counted
 from mlsom_cli.data.new_rows import NewRows
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.mlsom.models import LabelModel
+from mlsom_cli.experiments.mlsom.reasons import Reasons, find_reasons
 from mlsom_cli.methods.maps import Place
 from mlsom_cli.methods.table import METHODS
 
@@ -16,7 +19,12 @@ from mlsom_cli.methods.table import METHODS
 class AskedRow:
     number: int  # from 1
     ids: dict[str, str]
-    values: Floats  # (features,) as in `Dataset.values`
+    alone: NewRows
+
+    @property
+    def values(self) -> Floats:
+        """(features,) as in `Dataset.values`."""
+        return np.asarray(self.alone.values[0])
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,7 @@ class Explanation:
     scores: Floats | None  # (labels,)
     rule: str  # empty where the method picks labels in its own way
     place: Place | None
+    reasons: Reasons
 
 
 def find_row(chunks: Iterator[NewRows], number: int) -> AskedRow:
@@ -39,7 +48,9 @@ def find_row(chunks: Iterator[NewRows], number: int) -> AskedRow:
                 raise InputError(f"Row {number:,} is blank, so there is nothing to explain.")
             at = int((~chunk.blank[:place]).sum())
             ids = {name: str(cells[at]) for name, cells in chunk.ids.items()}
-            return AskedRow(number, ids, chunk.values[at])
+            one = slice(at, at + 1)
+            bags = {feature: bag.take(one) for feature, bag in chunk.bags.items()}
+            return AskedRow(number, ids, replace(chunk, values=chunk.values[one], bags=bags))
         passed += len(chunk.blank)
     raise InputError(
         f"There is no row {number:,}: the file has {counted(passed, 'row')}. "
@@ -49,10 +60,11 @@ def find_row(chunks: Iterator[NewRows], number: int) -> AskedRow:
 
 def explain_row(model: LabelModel, row: AskedRow) -> Explanation:
     fitted = model.fitted
-    encoded = model.encoding.apply(row.values[None])
+    encoded = model.encode(row.alone)
     prediction = fitted.classify(encoded)
     scores = None if prediction.scores is None else prediction.scores[0]
     rule = fitted.decision.describe() if fitted.decision else ""
     view = model.view_map()
     place = METHODS[model.method].maps.place(model.classifier, view, encoded) if view else None
-    return Explanation(model, row, encoded[0], prediction.labels[0], scores, rule, place)
+    own, reasons = model.own_columns(encoded)[0], find_reasons(model, row.alone)
+    return Explanation(model, row, own, prediction.labels[0], scores, rule, place, reasons)

@@ -22,6 +22,7 @@ class DataFacts:
     group: str = ""  # its column
     dates: str = ""  # the column that tells which rows are the latest
     by_time: bool = False
+    fewer_runs: bool = False  # than usual, for the table's size
     copies: list[tuple[str, str]] = field(default_factory=list)  # features, and the label of each
     constant_f1_without_twins: float | None = None
 

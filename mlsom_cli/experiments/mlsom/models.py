@@ -1,7 +1,7 @@
 """A saved multi-label model: making one, reading one, and predicting with it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -9,17 +9,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlsom_cli.common.arrays import Bools, Floats
+from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.common.wording import counted, listed
 from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
 from mlsom_cli.config.mlsom import BaselineSettings, Setup
 from mlsom_cli.data.dataset import Dataset
+from mlsom_cli.data.encoders.bags import BAG_KINDS
 from mlsom_cli.data.encoders.matrix import Encoding
-from mlsom_cli.data.new_rows import NewRows, in_blocks
-from mlsom_cli.engines.multilabel.classifier import Classifier, TrainingRows
+from mlsom_cli.data.encoders.table import Rows, TermEncoding, encode
+from mlsom_cli.data.new_rows import NewRows, blank_row, in_blocks
+from mlsom_cli.data.sparse import csr
+from mlsom_cli.engines.multilabel.classifier import Classifier, MixedTable, TrainingRows, dense_part
 from mlsom_cli.engines.multilabel.decisions import Decision
 from mlsom_cli.engines.som.novelty import NoveltyScale, fit_novelty_scale
 from mlsom_cli.errors import InputError
+from mlsom_cli.experiments.mlsom.telling import (
+    LABEL_TERMS,
+    TellingTerms,
+    region_terms,
+    telling_terms,
+    term_names,
+)
 from mlsom_cli.methods.fitting import Fitted
 from mlsom_cli.methods.maps import MapView
 from mlsom_cli.methods.table import METHODS, Fitting, Method
@@ -30,6 +40,7 @@ from mlsom_cli.storage.results import Result
 from mlsom_cli.storage.tables import with_columns
 
 FAR_OUTSIDE = 3  # ranges of the training rows, beyond either end
+TELLING_ROWS, REGION_ROWS = 50_000, 6000
 
 
 @dataclass(frozen=True)
@@ -43,13 +54,33 @@ class LabelModel:
     override: Decision | None
     novelty: NoveltyScale
     profile: Floats | None  # what the method's `maps` need to be shown
+    terms: TermEncoding = field(default_factory=TermEncoding)
+    telling: TellingTerms | None = None
+
+    def encode(self, rows: Rows) -> Floats | MixedTable:
+        return encode(self.encoding, self.terms, rows)
+
+    def own_columns(self, table: Floats | MixedTable) -> Floats:
+        """Those of `encoding`, which have names and units."""
+        return dense_part(table)[:, : len(self.encoding.sources)]
 
     @property
     def fitted(self) -> Fitted:
         return Fitted(self.classifier, self.override)
 
     def view_map(self) -> MapView | None:
-        return METHODS[self.method].maps.view(self.classifier, self.profile)
+        view = METHODS[self.method].maps.view(self.classifier, self.profile)
+        return view and replace(view, prototypes=self.own_columns(view.prototypes))
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Training rows, and what encoded them."""
+
+    encoding: Encoding
+    terms: TermEncoding
+    training: TrainingRows
+    term_table: Any  # sparse or None; a method may have got it reduced
 
 
 @dataclass(frozen=True)
@@ -59,19 +90,43 @@ class Refit:
     training: TrainingRows
     baselines: BaselineSettings
     seed: int
+    terms: tuple[Floats, Ints, Ints, int] | None = None  # data, indices, indptr and width
 
 
 def pack_model(
-    method: Method, dataset: Dataset, encoding: Encoding, fitting: Fitting, fitted: Fitted
+    method: Method, dataset: Dataset, encoded: Encoded, fitting: Fitting, fitted: Fitted
 ) -> LabelModel:
     classifier: Any = fitted.classifier
+    training, encoding = fitting.training, encoded.encoding
     if method.stored_as is None:
-        classifier = Refit(fitting.training, fitting.setup.baselines, fitting.setup.split.seed)
-    names = dataset.label_names, tuple(dataset.ids), dataset.columns
-    features = fitting.training.features
-    profile = method.maps.profile(classifier, features)
-    novelty = fit_novelty_scale(features)
-    return LabelModel(method.name, *names, encoding, classifier, fitted.override, novelty, profile)
+        own, setup = encoded.term_table, fitting.setup
+        terms = None if own is None else (own.data, own.indices, own.indptr, own.shape[1])
+        classifier = Refit(replace(training, terms=None), setup.baselines, setup.split.seed, terms)
+    model = LabelModel(
+        method.name,
+        dataset.label_names,
+        tuple(dataset.ids),
+        dataset.columns,
+        encoding,
+        classifier,
+        fitted.override,
+        fit_novelty_scale(training.features[:, : len(encoding.sources)]),
+        method.maps.profile(classifier, training.table),
+        encoded.terms,
+    )
+    return model if encoded.term_table is None else replace(model, telling=_telling(model, encoded))
+
+
+def _telling(model: LabelModel, encoded: Encoded) -> TellingTerms:
+    training, table = encoded.training, encoded.term_table
+    names, known = term_names(model.encoding.features, model.terms), np.flatnonzero(training.known)
+    rows = known[:: len(known) // TELLING_ROWS + 1]
+    of_labels = telling_terms(names, table[rows], training.labels[rows], LABEL_TERMS)
+    if (view := model.view_map()) is None:
+        return TellingTerms(of_labels, [])
+    rows = known[:: len(known) // REGION_ROWS + 1]
+    winners = METHODS[model.method].maps.winners(model.classifier, training.table[rows])
+    return TellingTerms(of_labels, region_terms(names, table[rows], view.map.grid, winners))
 
 
 def unpack_model(model: LabelModel) -> LabelModel:
@@ -85,7 +140,12 @@ def unpack_model(model: LabelModel) -> LabelModel:
         setup = Setup(
             DatasetSettings(""), SplitSettings(seed=refit.seed), baselines=refit.baselines
         )
-        classifier = next(method.fit([Fitting(refit.training, setup, run=0)]))
+        training = refit.training
+        if refit.terms:
+            terms = csr(refit.terms[:3], shape=(len(training.known), refit.terms[3]))
+            terms.check_format()
+            training = replace(training, terms=terms)
+        classifier = next(method.fit([Fitting(training, setup, run=0)]))
     return replace(model, classifier=classifier)
 
 
@@ -104,9 +164,9 @@ def load_model(path: Path) -> LabelModel:
     try:
         model = unpack_model(stored)
         # One trial row shows whether the arrays fit together.
-        blank = model.encoding.apply(np.full((1, len(model.encoding.features)), np.nan))
+        blank = model.encode(blank_row(model.encoding.features))
         trial = model.fitted.classify(blank)
-        model.novelty.distance(blank[0])
+        model.novelty.distance(model.own_columns(blank)[0])
     except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError):
         raise damaged(path, LABEL_MODEL) from None
     if trial.labels.shape != (1, len(model.label_names)):
@@ -123,12 +183,14 @@ def predict(
     width = len(model.encoding.sources) + len(model.label_names)
     names = [*model.label_names, *(f"{name}_score" for name in model.label_names if scores)]
     slack = FAR_OUTSIDE * (model.novelty.highest - model.novelty.lowest)
-    slack[slack == 0] = np.inf  # a constant column has no say
+    slack[slack == 0] = np.inf  # a constant column has no say, and nor has a text's length
+    slack[[model.encoding.features[at].kind in BAG_KINDS for at in model.encoding.sources]] = np.inf
     lowest, highest = model.novelty.lowest - slack, model.novelty.highest + slack
     outside = np.zeros(len(slack), dtype=int)
     for part in in_blocks(chunks, width, note):
-        features = model.encoding.apply(part.values)
-        outside += ((features < lowest) | (features > highest)).sum(axis=0)
+        features = model.encode(part)
+        own = model.own_columns(features)
+        outside += ((own < lowest) | (own > highest)).sum(axis=0)
         prediction = model.fitted.classify(features)
         cells: list[Any] = [*prediction.labels.T.astype(np.int8)]
         if scores and prediction.scores is not None:

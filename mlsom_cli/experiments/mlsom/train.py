@@ -70,15 +70,15 @@ def _baseline(trial: Trial) -> Trial:
     """The best single label set for the same measure, whatever rule the method has."""
     dataset, measure = trial.dataset, trial.setup.classifier.measure
     # It reads no feature, and encoding them all again would double the time on a large table.
-    narrow = replace(dataset, features=dataset.features[:1], values=dataset.values[:, :1])
+    narrow = replace(dataset, features=dataset.features[:1], values=dataset.values[:, :1], bags={})
     setup = replace(trial.setup, classifier=ClassifierSettings(measure=measure))
     return Trial(narrow, trial.splits, CONSTANT, setup)
 
 
 def _fit_all(shared: tuple[TrainSettings, Dataset], run: int) -> LabelModel:
     settings, dataset = shared
-    encoding, training = encode_training(dataset, settings, None)
-    fitting = Fitting(training, settings, run)
     method = METHODS[settings.method]
+    encoded = encode_training(dataset, method, settings, None)
+    fitting = Fitting(encoded.training, settings, run)
     (fitted,) = fit_method(method, [fitting])
-    return pack_model(method, dataset, encoding, fitting, fitted)
+    return pack_model(method, dataset, encoded, fitting, fitted)

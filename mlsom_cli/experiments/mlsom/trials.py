@@ -1,7 +1,7 @@
 """Fit methods on training rows and score them on test rows. Train, compare and sweep share this."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
@@ -11,11 +11,13 @@ import numpy as np
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.encoders.matrix import Encoding, fit_encoding
+from mlsom_cli.data.encoders.matrix import MOST_LEVELS
+from mlsom_cli.data.encoders.table import SMALL_TABLE, encode, fit_table
+from mlsom_cli.data.sparse import SparseNumbers
 from mlsom_cli.data.splits import Split
 from mlsom_cli.engines.multilabel.classifier import Prediction, TrainingRows
 from mlsom_cli.engines.multilabel.measures import measure, row_f1
-from mlsom_cli.experiments.mlsom.models import LabelModel, pack_model
+from mlsom_cli.experiments.mlsom.models import Encoded, LabelModel, pack_model
 from mlsom_cli.experiments.runner.tasks import Cost
 from mlsom_cli.methods.costs import Shape
 from mlsom_cli.methods.fitting import Fitted, fit_method
@@ -76,26 +78,30 @@ def labels_of(dataset: Dataset) -> Bools:
 
 
 def shape_of(dataset: Dataset, rows: int) -> Shape:
-    columns = sum(max(len(feature.categories), 1) for feature in dataset.features)
-    return Shape(rows, columns, len(dataset.label_names))
+    """Of sparse columns, only the cells that a row has count."""
+    columns = sum(min(max(len(each.categories), 1), MOST_LEVELS) for each in dataset.features)
+    if isinstance(dataset.values, SparseNumbers) and len(dataset.known) * columns > SMALL_TABLE:
+        columns = dataset.values.cells.nnz // len(dataset.known) + 1
+    terms = sum(bag.counts.nnz // bag.counts.shape[0] for bag in dataset.bags.values())
+    return Shape(rows, columns + terms, len(dataset.label_names))
 
 
-def encode_training(
-    dataset: Dataset, setup: Setup, rows: Ints | None
-) -> tuple[Encoding, TrainingRows]:
+def encode_training(dataset: Dataset, method: Method, setup: Setup, rows: Ints | None) -> Encoded:
     """The encoding is fitted on these rows alone. None means all of them."""
-    encoding = fit_encoding(dataset.features, dataset.values, setup.scale, rows)
-    chosen = slice(None) if rows is None else rows
-    features = encoding.apply(dataset.values, rows)
+    labels, chosen = labels_of(dataset), slice(None) if rows is None else rows
+    encoding, terms, own = fit_table(
+        dataset.features, dataset, rows, setup.scale, method.takes, labels.shape[1]
+    )
+    table = terms.join(encoding.apply(dataset.values, rows), own)
     groups = None if dataset.groups is None else dataset.groups[chosen]
-    labels, known = labels_of(dataset)[chosen], dataset.known[chosen]
-    return encoding, TrainingRows(features, labels, known, groups)
+    training = TrainingRows.of(table, labels[chosen], dataset.known[chosen], groups)
+    return Encoded(encoding, terms, training, own)
 
 
-def plan(trials: Sequence[Trial]) -> tuple[list[TrialGroup], Cost]:
+def plan(trials: Mapping[int, Trial]) -> tuple[list[TrialGroup], Cost]:
     """Cut the work into tasks, by the data's size alone."""
     alike: dict[Any, dict[Any, list[tuple[int, int]]]] = {}
-    for at, trial in enumerate(trials):
+    for at, trial in trials.items():
         models = alike.setdefault((id(trial.splits), trial.method.name, trial.setup.scale), {})
         for run in range(len(trial.splits)):
             models.setdefault((run, trial.method.trains_on(trial.setup)), []).append((at, run))
@@ -126,9 +132,14 @@ def run_group(trials: Sequence[Trial], group: TrialGroup) -> list[Outcome]:
     if method.library:
         import_module(method.library)
     runs = dict.fromkeys(run for _, run in group.pairs)
-    encoded = {run: encode_training(dataset, lead.setup, lead.splits[run].train) for run in runs}
-    tests = {run: encoded[run][0].apply(dataset.values, lead.splits[run].test) for run in runs}
-    fittings = [Fitting(encoded[run][1], trials[at].setup, run) for at, run in group.pairs]
+    encoded = {
+        run: encode_training(dataset, method, lead.setup, lead.splits[run].train) for run in runs
+    }
+    tests = {
+        run: encode(encoded[run].encoding, encoded[run].terms, dataset, lead.splits[run].test)
+        for run in runs
+    }
+    fittings = [Fitting(encoded[run].training, trials[at].setup, run) for at, run in group.pairs]
 
     models, outcomes = fit_method(method, fittings), []
     for (at, run), fitting in zip(group.pairs, fittings, strict=True):
@@ -137,7 +148,7 @@ def run_group(trials: Sequence[Trial], group: TrialGroup) -> list[Outcome]:
         prediction = fitted.classify(tests[run])
         outcome = _score(trial, run, fitted, prediction, tests[run], time.perf_counter() - started)
         if trial.keep_first and run == 0:
-            model = pack_model(method, dataset, encoded[run][0], fitting, fitted)
+            model = pack_model(method, dataset, encoded[run], fitting, fitted)
             outcome = replace(outcome, first=_first_run(trial, model, prediction))
         outcomes.append(outcome)
     # A stack is trained when its first model is asked for, so its models share the time.
@@ -146,7 +157,7 @@ def run_group(trials: Sequence[Trial], group: TrialGroup) -> list[Outcome]:
 
 
 def _score(
-    trial: Trial, run: int, fitted: Fitted, prediction: Prediction, features: Floats, seconds: float
+    trial: Trial, run: int, fitted: Fitted, prediction: Prediction, features: Any, seconds: float
 ) -> Outcome:
     truth, given = labels_of(trial.dataset)[trial.splits[run].test], prediction.labels
     measures = measure(truth, given)

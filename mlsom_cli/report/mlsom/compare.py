@@ -51,7 +51,10 @@ def scores_frame(summary: pd.DataFrame, measure: str) -> pd.DataFrame:
 
 def scores_table(summary: pd.DataFrame, measure: str) -> Table:
     frame = scores_frame(summary, measure).round(3)
-    cells = frame.map(lambda value: "failed" if pd.isna(value) else score(value))
+    cells = frame.map(score).astype(object)
+    for line in summary[summary[measure].isna()].to_dict("records"):
+        row, column = [*frame.index].index(line["method"]), [*frame].index(line["dataset"])
+        cells.iloc[row, column] = phrases.failure_cell(line.get("failure"))
     best = zip(*(frame == frame.max()).to_numpy().nonzero(), strict=True)
     title = MEASURE_TITLES[measure]
     return Table(

@@ -6,6 +6,7 @@ import numpy as np
 
 from mlsom_cli.common.arrays import Floats, Ints
 from mlsom_cli.common.wording import counted
+from mlsom_cli.data.encoders.bags import BAG_KINDS
 from mlsom_cli.data.encoders.matrix import NUMERIC
 from mlsom_cli.experiments.mlsom.explain import Explanation
 from mlsom_cli.methods.maps import Place
@@ -17,16 +18,20 @@ FEWEST_LABELS = 8
 RUNNERS_UP = 3
 VOTES_IN_A_LINE = 3
 SHOWN_FEATURES = 6
+SHOWN_REASONS = 4
+MOST_EXPLAINED = 12  # labels
+LEAST_EFFECT = 0.05  # on the logarithm of the odds
 LEAST_GAP = 0.2  # standard deviations
 UNUSUAL_FROM = 99  # per cent of the training rows that lie nearer
 
 
 def summarize_explanation(found: Explanation) -> Summary:
     percentile = found.model.novelty.percentile(found.model.novelty.distance(found.encoded))
-    blocks: list[Block] = [Text(_opening(found)), _labels(found)]
+    blocks: list[Block] = [Text(_opening(found)), _labels(found), _reasons(found)]
     if found.place:
         blocks.append(_neurons(found, found.place))
-    blocks += [_features(found), Text(" ".join(_distance(found, percentile)))]
+    if any(feature.kind not in BAG_KINDS for feature in found.model.encoding.features):
+        blocks += [_features(found), Text(" ".join(_distance(found, percentile)))]
     return Summary(_finding(found, percentile), blocks)
 
 
@@ -72,6 +77,26 @@ def _labels(found: Explanation) -> Table:
     return Table("Labels", list(columns), rows, " ".join(notes), (0, 1), strong)
 
 
+def _reasons(found: Explanation) -> Block:
+    """For the labels that are given, and the best of the others."""
+    names, effects = found.reasons.names, found.reasons.effects
+
+    def strongest(sizes: Floats) -> str:
+        order = np.argsort(-sizes, kind="stable")[:SHOWN_REASONS]
+        least = max(LEAST_EFFECT, np.abs(sizes).max(initial=0) / 10)
+        return ", ".join(names[at] for at in order if sizes[at] >= least)
+
+    shown = _ranked(found)[: min(found.labels.sum() + RUNNERS_UP, MOST_EXPLAINED)]
+    rows = [
+        [found.model.label_names[n], strongest(effects[:, n]), strongest(-effects[:, n])]
+        for n in shown
+    ]
+    if not any(pro or con for _, pro, con in rows):
+        return Text("No one word or value of this row moves its scores.")
+    note = "Strongest first. The model was asked again without each word or value, one at a time."
+    return Table("What speaks for and against", ["label", "for", "against"], rows, note, (0, 1, 2))
+
+
 def _about_votes(place: Place) -> str:
     if not place.view.is_member:
         return "A score is the share of the voting training rows that have the label."
@@ -114,7 +139,13 @@ def _features(found: Explanation) -> Block:
     model, place = found.model, found.place
     typical = place.view.prototypes[place.neurons[0]] if place else found.encoded
     gaps = _in_deviations(found, typical - model.novelty.mean)
-    shown = _largest(found, np.abs(gaps) - LEAST_GAP, SHOWN_FEATURES)
+    own = found.encoded - model.novelty.mean
+    # Only what this row shares: a category that it has, or a number on the same side of the mean.
+    shared = (gaps * own > 0) & (
+        (model.encoding.levels == NUMERIC) | (model.encoding.opposites != NUMERIC) | (own > 0)
+    )
+    shared &= np.isfinite(found.row.values[model.encoding.sources])
+    shown = _largest(found, np.where(shared, np.abs(gaps) - LEAST_GAP, 0), SHOWN_FEATURES)
     subject = "this part of the map" if place else "this row"
     if not shown:
         return Text(f"No feature sets {subject} apart from the average training row.")
@@ -166,7 +197,7 @@ def _distance(found: Explanation, percentile: int) -> Iterator[str]:
     features = zip(found.model.encoding.features, found.row.values, strict=True)
     if missing := [feature.name for feature, value in features if not np.isfinite(value)]:
         yield (
-            f"Missing, unreadable or a new category, and so filled from the training rows, which "
+            f"Missing or unreadable, and so filled from the training rows, which "
             f"makes the row look more usual: {_some(missing)}."
         )
 

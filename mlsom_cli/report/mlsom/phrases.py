@@ -8,6 +8,7 @@ import pandas as pd
 
 from mlsom_cli.common.wording import counted, quoted
 from mlsom_cli.experiments.mlsom.facts import DataFacts
+from mlsom_cli.methods.table import CANNOT_TAKE
 from mlsom_cli.report.blocks import Table, Text
 from mlsom_cli.storage.tables import Row
 
@@ -36,9 +37,14 @@ def p_value(value: float) -> str:
     return "-" if math.isnan(value) else f"{value:.3f}" if value >= 0.001 else f"{value:.0e}"
 
 
+def failure_cell(failure: object) -> str:
+    """In a word or two."""
+    return str(failure).split(" (")[0] if str(failure).startswith(CANNOT_TAKE) else "failed"
+
+
 def with_spread(row: Mapping[Any, Any], measure: str) -> str:
     if row.get("failure"):
-        return "failed"
+        return failure_cell(row["failure"])
     spread = row.get(f"{measure}_sd", math.nan)
     return score(row.get(measure, math.nan)) + ("" if math.isnan(spread) else f" ± {spread:.3f}")
 
@@ -70,6 +76,8 @@ def protocol(data: DataFacts) -> Text:
         span = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
         by = f" of {quoted(data.group)}" if data.group else ""
         split += f", whose whole groups{by} make test sets of {span} rows"
+    if data.fewer_runs:
+        split += ". A table this large gets fewer than ten runs, unless split.runs is set"
     sizes = (data.rows, data.features, data.labels)
     return Text(
         f"{data.name}: {', '.join(map(counted, sizes, ('row', 'feature', 'label')))}. {split}."

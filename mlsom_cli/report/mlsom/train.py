@@ -24,6 +24,7 @@ def summarize_train(result: Result[StudyFacts], shown_labels: int = SHOWN_LABELS
         phrases.measures_table("Test scores", summary, MAIN_MEASURES, note),
         phrases.measures_table("Further measures", summary, MORE_MEASURES),
         _labels(result.tables["labels"].to_dict("records"), shown_labels),
+        *_telling(result, shown_labels),
         *_map(result),
         _about_the_fit(summary[0], phrases.runs_of(summary[0], runs), result),
         *caveats.details(),
@@ -42,6 +43,18 @@ def _labels(labels: list[Row], most: int) -> Table:
         for row in shown
     ]
     return Table("Each label", ["label", "rows in all", "precision", "recall", "F1"], rows, note)
+
+
+def _telling(result: Result[StudyFacts], most: int) -> list[Table]:
+    model = first_model(result)
+    if not model or not model.telling:
+        return []
+    frequent = result.tables["labels"]["rows"].to_numpy().argsort(kind="stable")[::-1][:most]
+    rows = [[model.label_names[n], ", ".join(model.telling.of_labels[n])] for n in frequent]
+    note = (
+        "Those that the first run's training rows have far more often with the label than without."
+    )
+    return [Table("Each label's telling words", ["label", "words and values"], rows, note, (0, 1))]
 
 
 def _map(result: Result[StudyFacts]) -> list[LabelMap]:

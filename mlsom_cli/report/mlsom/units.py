@@ -3,6 +3,7 @@
 import math
 
 from mlsom_cli.data.encoders import Feature
+from mlsom_cli.data.encoders.bags import BagEncoder
 from mlsom_cli.data.encoders.dates import Date
 from mlsom_cli.data.encoders.durations import Duration
 from mlsom_cli.data.encoders.matrix import NUMERIC, Encoding
@@ -18,7 +19,7 @@ def in_units(model: LabelModel, column: int, encoded: float) -> str:
     deviation = decode(encoding, column, encoded + model.novelty.deviation[column]) - value
     if encoding.levels[column] != NUMERIC:
         return f"{min(max(value, 0), 1):.0%}"
-    if isinstance(feature := feature_of(encoding, column), Date | Duration):
+    if isinstance(feature := feature_of(encoding, column), Date | Duration | BagEncoder):
         return feature.spell(math.floor(value) if deviation > 1 else value)
     decimals = 2 - math.floor(math.log10(deviation)) if deviation > 0 else math.inf
     if decimals > MOST_DECIMALS or abs(value) >= 1e15:

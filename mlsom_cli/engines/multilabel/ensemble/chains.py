@@ -72,8 +72,12 @@ def fit_chain(
     held_table: Floats,
     held_labels: Bools,
     generator: np.random.Generator,
+    grow: bool = True,
 ) -> Chain:
-    """Fit on `table`, whose first rows have `labels`. Held-out rows only stop the trend."""
+    """Fit on `table`, whose first rows have `labels`. Held-out rows only stop the trend.
+
+    Unless they `grow`, the maps of many rows are no larger than usual.
+    """
     known = len(labels)
     centre, means = table[:known].mean(axis=0), labels.mean(axis=0, dtype=np.float32)
     table, targets = table - centre, labels - means
@@ -86,7 +90,8 @@ def fit_chain(
     held_table = _summarised(held_table[:, columns] - centre, summary)
     trend = fit_trend(table[:known], targets, held_table, held_labels - means)
     stretch = np.pad(stretch, (summary.shape[1], 0), constant_values=1)[:MAP_COLUMNS]
-    members = _fit_members(table, labels, targets, stretch, trend, generator)
+    rows = len(table) if grow else min(len(table), USUAL_ROWS)
+    members = _fit_members(table, labels, targets, stretch, trend, rows, generator)
     return Chain(columns, centre, summary, trend, tuple(members))
 
 
@@ -96,16 +101,17 @@ def _fit_members(
     targets: Floats,
     stretch: Floats,
     trend: Floats,
+    rows: int,
     generator: np.random.Generator,
 ) -> Iterator[Member]:
-    """A map for each stage, in a view whose variance is 1."""
+    """A map for each stage, sized for so many rows, in a view whose variance is 1."""
     variances = table[:, :MAP_COLUMNS].var(axis=0)
     for stage in STAGES:
         view = View(
             _to_variance(stretch, variances @ stretch**2, 1 - stage.trend_share),
             _projection(table, trend, stage.trend_share, generator),
         )
-        side = stage.side_for(len(table))
+        side = stage.side_for(rows)
         member = fit_member(view, side, stage.reach, table, labels, targets, generator)
         yield member
         if stage.sharpens:

@@ -36,6 +36,8 @@ _FEATURES = colormaps["viridis"]
 
 def map_pictures(model: LabelModel, view: MapView) -> Iterator[Picture]:
     yield _main_labels(model, view)
+    if model.telling and model.telling.of_regions:
+        yield _region_words(model.telling.of_regions, view)
     yield _distances_and_rows(view)
     yield from _label_planes(model, view)
     yield from _feature_planes(model, view)
@@ -121,6 +123,21 @@ def _write_letters(canvas: Canvas, model: LabelModel, view: MapView) -> str:
         [(f"{letter}: {name}", {"color": tint(at), **swatch}) for at, (letter, name) in key]
     )
     return f"Each neuron has the letter of its main label. {label_map.note}"
+
+
+def _region_words(regions: list[list[list[str]]], view: MapView) -> Picture:
+    canvas, grid = Canvas(), Grid(len(regions), len(regions[0]))
+    lattice = Lattice(grid, min(INNER, 150 * grid.columns), 66 * grid.rows)
+    left, words = MARGIN + (INNER - lattice.width) / 2, [own for row in regions for own in row]
+    lattice.paint(canvas, left, MARGIN, _BLUES(np.zeros(grid.size)))
+    for own, (x, y) in zip(words, lattice.centres(left, MARGIN), strict=True):
+        if own:
+            _write_neuron(canvas, x, y, own, lattice.cell[0] - 7)
+    caption = (
+        f"The {view.name}, cut into {grid.rows}×{grid.columns} regions. Each names the words and "
+        "values that its training rows have far more often than the others."
+    )
+    return Picture("region-words", "The telling words of each region", caption, canvas)
 
 
 def _tints(cells: Sequence[int | None]) -> Floats:
