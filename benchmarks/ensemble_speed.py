@@ -39,7 +39,7 @@ def run():
 
 
 def beside_extra_trees(name):
-    fitting, test, truth = next(runs(name))
+    fitting, test, truth = next(runs(name, "som-ensemble"))
     works = (partial(predict, method, fitting, test) for method in ("extra-trees", "som-ensemble"))
     peer_seconds, our_seconds, *predictions = race(*works, rounds=5)
     theirs, ours = (measure(truth, predicted)["f1"] for predicted in predictions)

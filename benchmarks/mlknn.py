@@ -17,6 +17,7 @@ from mlsom_cli.data.splits import make_splits
 from mlsom_cli.engines.multilabel.baselines.mlknn import fit_mlknn
 from mlsom_cli.engines.multilabel.measures import measure
 from mlsom_cli.experiments.mlsom.trials import encode_training
+from mlsom_cli.methods.table import METHODS
 
 # The peer has scikit-multilearn's import name, so it runs in a process of its own.
 PEER = """
@@ -39,7 +40,8 @@ def run():
     setup = Setup(DatasetSettings("yeast"))
     dataset = load_dataset(setup.dataset, "labels")
     split = make_splits(dataset, setup.split)[0]
-    encoding, training = encode_training(dataset, setup, split.train)
+    encoded = encode_training(dataset, METHODS["mlknn"], setup, split.train)
+    encoding, training = encoded.encoding, encoded.training
     features, labels = training.labelled()
     test = encoding.apply(dataset.values, split.test)
 

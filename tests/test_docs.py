@@ -25,8 +25,8 @@ def test_the_tutorial_ends_in_predictions(tmp_path):
         ["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True
     )
     predictions = pd.read_csv(tmp_path / "predictions.csv")
-    assert predictions.shape == (20, 14)
-    assert predictions["red"].isin([0, 1]).all()
+    assert predictions.shape == (2, 13)
+    assert predictions["login"].tolist() == [0, 1]
     assert (tmp_path / "study" / "report.html").exists()
 
 

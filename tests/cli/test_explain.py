@@ -99,10 +99,11 @@ def test_a_row_far_from_the_training_rows(cli, shop, method):
     assert ("gives no scores" in wild) == (method == "svm-lp")
 
 
-def test_missing_cells_and_new_categories_are_named(cli, shop):
+def test_missing_cells_are_named(cli, shop):
     cli(TRAIN)
     printed = explained(cli, "A,,mauve,,7")
-    assert "more usual: grams, colour, made." in printed
+    assert "more usual: grams, made." in printed
+    printed = explained(cli, "A,,,,7")
     assert "Most of the row's features are missing" in printed
 
 
@@ -120,7 +121,7 @@ def test_rows_that_do_not_exist(cli, shop):
 
 def test_a_row_is_found_in_a_later_chunk_and_no_more_is_read():
     chunks = (
-        NewRows(np.arange(start, start + 3.0)[:, None], {}, np.zeros(3, bool))
+        NewRows(np.arange(start, start + 3.0)[:, None], {}, {}, np.zeros(3, bool))
         for start in (1, 4, 7)
     )
     assert find_row(chunks, 4).values == [4]

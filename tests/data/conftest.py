@@ -37,7 +37,7 @@ def read_new(write):
         chunks = list(read_new_rows(path, *arguments))
         ids = {key: [one for chunk in chunks for one in chunk.ids[key]] for key in chunks[0].ids}
         notes = " ".join(note for chunk in chunks for note in chunk.notes)
-        return np.vstack([chunk.values for chunk in chunks]), ids, notes
+        return np.vstack([chunk.values[:] for chunk in chunks]), ids, notes
 
     return read_new
 

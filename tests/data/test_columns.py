@@ -115,11 +115,13 @@ def test_what_is_an_id(name, cells, is_id, load, block_size):
     assert len(load(content, keep=("1",)).features) == 2
 
 
-def test_free_text_is_neither_a_feature_nor_an_id(load):
+def test_for_kflann_free_text_is_neither_a_feature_nor_an_id(load):
     remarks = [f"it was fine on day {at % 25}" for at in range(40)]
     dataset = load(table(remark=remarks, x=X), no_target=True)
     assert names(dataset) == ["x"] and not dataset.ids
-    assert dataset.notes == ("Not used as features: 'remark' (free text).",)
+    assert dataset.notes == (
+        "Not used as features: 'remark' (text or lists, which kflann does not use).",
+    )
 
 
 @pytest.mark.parametrize("cells", [X, BITS], ids=["measured", "binary"])
@@ -206,8 +208,8 @@ def test_a_test_file_is_matched_by_name(load, write):
     test = write("A;Kind;X\nyes;w;2,5\n?;u;7\n", "test.csv")
     dataset = load("id,x,kind,a\n1,1.5,u,0\n2,4,v,1\n3,2,u,1\n", labels="a", test=test)
     assert dataset.test_rows == 2 and dataset.features[1].categories == ("u", "v")
-    np.testing.assert_array_equal(dataset.values[3:], [[2.5, np.nan], [7, 0]])
-    assert "test.csv: Categories that the training rows did not have" in dataset.notes[-2]
+    np.testing.assert_array_equal(dataset.values[3:], [[2.5, -1], [7, 0]])
+    assert "test.csv: Categories that the training rows lacked" in dataset.notes[-1]
     assert dataset.known.tolist() == [True] * 4 + [False]
     with pytest.raises(InputError, match="lacks the column 'a'"):
         load("x,a\n1.5,0\n4,1\n", labels="a", test=write("x,b\n2,1\n", "test.csv"))

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from mlsom_cli.data.encoders import Category, Number
+from mlsom_cli.data.encoders.categories import OTHER
 from mlsom_cli.data.encoders.matrix import fit_encoding
-from mlsom_cli.errors import InputError
 
 FEATURES = (
     Number("x"),
@@ -14,7 +14,7 @@ FEATURES = (
     Category("sex", categories=("f", "m")),
     Number("k"),
 )
-VALUES = np.array([[2, 0, 0, 5], [4, 1, 1, 5], [10, 2, 1, 5], [np.nan, 2, 1, 5]])
+VALUES = np.array([[2, 0, 0, 5], [4, 1, 1, 5], [10, 2, 1, 5], [np.nan, 2, 1, 5]] * 2)
 
 
 def test_the_encoding_worked_by_hand():
@@ -33,19 +33,18 @@ def test_the_other_scales():
 
 
 @pytest.mark.parametrize("scale", ["minmax", "standard", "none"])
-@pytest.mark.parametrize("known", ["", "b", "bd", "bdf"])
+@pytest.mark.parametrize("known", ["b", "bd", "bdf"])
 @pytest.mark.parametrize("new", "acz")
-def test_a_category_of_the_test_rows_alone_is_missing(new, known, scale):
-    categories = tuple(sorted(known + new))
-    codes = [categories.index(each) for each in known + known[:1]]
-    values = np.array([*codes, np.nan, categories.index(new)])[:, None]
+def test_a_category_of_the_test_rows_alone_is_as_a_new_one(new, known, scale):
+    categories, rows = tuple(sorted(known + new)), 2 * known + known[:1]
+    values = np.array([*map(categories.index, rows), np.nan, categories.index(new)])[:, None]
     fitted = fit_encoding(
-        [Category("k", categories=categories)], values, scale, np.arange(len(codes) + 1)
+        [Category("k", categories=categories)], values, scale, np.arange(len(rows) + 1)
     )
-    alone = np.array([*map(known.index, known + known[:1]), np.nan, np.nan])[:, None]
+    alone = np.array([*map(known.index, rows), np.nan, OTHER])[:, None]
     expected = fit_encoding([Category("k", categories=tuple(known))], alone[:-1], scale)
     np.testing.assert_array_equal(fitted.apply(values), expected.apply(alone))
-    assert values[-1] == categories.index(new) and (fitted.names == expected.names or not known)
+    assert fitted.names == expected.names and new not in fitted.features[0].categories
 
 
 def test_only_the_selected_rows_are_fitted_and_none_is_changed():
@@ -68,7 +67,8 @@ def test_the_result_is_always_finite_even_squared(values, scale):
     assert np.isfinite(encoding.apply(values) ** 2).all()
 
 
-def test_too_many_categories_are_refused_before_they_are_encoded():
+def test_only_the_commonest_categories_get_columns():
     postcode = Category("postcode", categories=tuple(map(str, range(30_000))))
-    with pytest.raises(InputError, match="Leave out 'postcode'"):
-        fit_encoding([postcode], np.arange(100_000.0)[:, None] % 30_000, "minmax")
+    codes = np.append(np.arange(60_000.0) % 30_000, 29_999)[:, None]
+    names = fit_encoding([postcode], codes, "minmax").names
+    assert len(names) == 100 and "postcode=29999" in names

@@ -86,8 +86,8 @@ def test_every_export_gives_the_clean_table(name, load, read_new):
     with warnings.catch_warnings(action="error"):
         dataset = load(content, name, target="last")
     assert names(dataset) == ["width", "height"] and dataset.class_names == ("elm", "oak")
-    assert dataset.values.tolist() == TREES.iloc[:, :2].to_numpy().tolist()
-    assert read_new(content, dataset, name)[0].tolist() == dataset.values.tolist()
+    assert dataset.values[:].tolist() == TREES.iloc[:, :2].to_numpy().tolist()
+    assert read_new(content, dataset, name)[0].tolist() == dataset.values[:].tolist()
 
 
 @pytest.mark.parametrize("name", [name for name in FORMS if name.startswith("trees.")])
@@ -262,7 +262,7 @@ ARFF = "@attribute a numeric\n@attribute c {red green blue}\n@attribute d {0 1}\
 def test_arff_as_weka_reads_it(rows, load):
     dataset = load(ARFF + rows, "r.arff")
     assert dataset.features[1].categories == ("green", "red")
-    assert dataset.values.tolist() == [[1.5, 1, 0], [2, 0, 1]]
+    assert dataset.values[:].tolist() == [[1.5, 1, 0], [2, 0, 1]]
 
 
 @pytest.mark.parametrize(
@@ -288,4 +288,4 @@ def test_a_longer_name_finds_its_xml_if_the_labels_fit(load, write):
 
 def test_libsvm_with_comments_and_an_empty_row(load):
     dataset = load("# made by a tool\n#\n" * 4 + "0,1 0:1.5 1:2\n \n1 \n", "a.svm")
-    assert dataset.values.tolist() == [[1.5, 2], [0, 0], [0, 0]]
+    assert dataset.values[:].tolist() == [[1.5, 2], [0, 0], [0, 0]]

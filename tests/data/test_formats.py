@@ -137,7 +137,7 @@ def test_libsvm_and_extreme_classification_text_are_read_back(load, rows, sizes)
         pairs = [f"{at + (not sizes)}:{cell}" for at, cell in enumerate(cells) if cell]
         lines.append(" ".join([",".join(map(str, tags)), *pairs]))
     dataset = load("\n".join(lines), "r.txt", "labels", keep=("feature*",))
-    np.testing.assert_array_equal(dataset.values, [cells for _, cells in rows])
+    np.testing.assert_array_equal(dataset.values[:], [cells for _, cells in rows])
     names = np.array(dataset.label_names, dtype=int)
     assert [set(names[row]) for row in dataset.labels] == [tags for tags, _ in rows]
     assert (np.diff(names) > 0).all()
@@ -146,7 +146,7 @@ def test_libsvm_and_extreme_classification_text_are_read_back(load, rows, sizes)
 def test_a_libsvm_file_need_not_mention_every_feature_or_label(load, write, read_new):
     test = write("5 1:4 9:1\n 2:1\n", "test.txt")
     dataset = load("0,1 1:1 3:2 # a remark\n 2:5\n", "train.txt", test=test)
-    assert dataset.values.tolist() == [[1, 0, 2], [0, 5, 0], [4, 0, 0], [0, 1, 0]]
+    assert dataset.values[:].tolist() == [[1, 0, 2], [0, 5, 0], [4, 0, 0], [0, 1, 0]]
     assert dataset.labels.tolist() == [[1, 1, 0], [0, 0, 0], [0, 0, 1], [0, 0, 0]]
     assert read_new("2:7\n", dataset, "new.txt")[0].tolist() == [[0, 7, 0]]
 
@@ -176,7 +176,7 @@ def test_a_sheet_is_found_and_read_wherever_its_table_lies(load):
     ]
     content = workbook(Notes=[["Read me"], ["x", "the size"]], Songs=placed)
     dataset = load(content, "songs.xlsx", labels="a", keep=("y",))
-    assert dataset.values.tolist() == [[1.234, at + 0.5, 25569 + at % 2] for at in range(6)] * 6
+    assert dataset.values[:].tolist() == [[1.234, at + 0.5, 25569 + at % 2] for at in range(6)] * 6
     assert dataset.ids["id"][1] == "001" and dataset.labels.sum() == 18
 
 

@@ -33,11 +33,6 @@ except InputError as error:
 """
 
 
-def sparse_arff():
-    header = "".join(f"@attribute w{at} numeric\n" for at in range(50_000))
-    return f"@relation text\n{header}@data\n" + "{7 1,49999 2}\n" * 20_000
-
-
 def zipped_sheet(rows):
     openpyxl.Workbook().save(empty := io.BytesIO())
     with (
@@ -79,8 +74,6 @@ def far_cells():
 
 
 BOMBS = {
-    "sparse arff": (sparse_arff, "20,000 rows × 50,000 columns"),
-    "sparse libsvm": (lambda: "1 7:1 50000:2\n" * 20_000, "rows × 50,001 columns"),
     "absurd index": (lambda: "1 7:1 99999999999999999999:2\n", "expected an index"),
     "absurd sizes": (lambda: "9999999999 9999999999 9\n1 7:1\n", "first line says"),
     "gzip": (lambda: gzip.compress(b"1,2\n" * 2**21) * 2000, "unzips to more than"),

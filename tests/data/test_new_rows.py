@@ -33,9 +33,9 @@ def test_a_missing_column_is_named(trained, read_new):
         read_new("x,live,kinds\n1,no,pop\n", trained)
 
 
-def test_new_categories_strays_and_the_users_missing_mark_are_missing(trained, read_new):
+def test_strays_and_the_users_mark_are_missing_and_a_new_category_is_not(trained, read_new):
     values, _, notes = read_new("x,live,kind\n-999,no,jazz\noops,yes,pop\n3,no,pop\n", trained)
-    np.testing.assert_array_equal(values, [[np.nan, 0, np.nan], [np.nan, 1, 0], [3, 0, 0]])
+    np.testing.assert_array_equal(values, [[np.nan, 0, -1], [np.nan, 1, 0], [3, 0, 0]])
     assert "'jazz' in 'kind'" in notes and "'oops' in new.csv, line 3, column 'x'" in notes
 
 

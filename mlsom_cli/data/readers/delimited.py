@@ -27,6 +27,7 @@ from mlsom_cli.data.spelling import SEPARATORS, is_number, is_word, shown_mark, 
 from mlsom_cli.errors import InputError
 
 HEAD_CHARACTERS = 1 << 18
+LONGEST_CELL = 1 << 22  # a long document
 _EXCEL_HINT = re.compile(r'"?sep=([,;|\t])"?[,;\s]*')
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
 
@@ -70,6 +71,7 @@ def open_delimited(file: TextFile, settings: DatasetSettings, trained: Trained |
 def split_rows(lines: Iterable[str], first_line: int, separator: str, path: Path) -> Iterator[Row]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     # An open quote swallows all that follows, and so this last line too.
     reader = csv.reader(chain(lines, ["\0"]), delimiter=separator, skipinitialspace=True)
     line = first_line
