@@ -2,3 +2,4 @@
 datasets: [flags.yaml, emotions.yaml, cal500.yaml, yeast.yaml, genbase.yaml]
 methods: [ml-som, som-mll, svm-br, tree-br, knn-br, svm-lp, tree-lp, knn-lp, mlknn, bpmll,
           extra-trees, constant]
+rules: own  # each method picks labels as it was published

@@ -13,6 +13,7 @@ _HOMES = {
     "GrowingSOMClassifier": "estimators.som",
     "KFLANN": "estimators.kflann",
     "KFLANNSelector": "estimators.kflann",
+    "load_model": "experiments.saved",
     "compare": "experiments.mlsom.api",
 }
 __all__ = list(_HOMES)

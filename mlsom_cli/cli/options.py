@@ -55,6 +55,7 @@ Save = Annotated[
     Path | None, Option("--save", metavar="FILE", help="Fit on all rows, and write the model.")
 ]
 Report = Annotated[bool, Option("--report", help="Also write the HTML page and its figures.")]
+Details = Annotated[bool, Option("--details", help="Print all the tables.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model written by --save.")]
 NewRowsFile = Annotated[Path, Argument(metavar="FILE", help="Rows with the model's columns.")]
 OutFile = Annotated[

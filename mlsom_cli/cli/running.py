@@ -16,7 +16,7 @@ from mlsom_cli.config.dataset import DatasetOnly, DatasetSettings
 from mlsom_cli.config.loading import find_config, load_settings
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.loading import Job, load_dataset
-from mlsom_cli.data.new_rows import NewRows, read_new_rows
+from mlsom_cli.data.new_rows import NewRows
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.runner.recording import Interrupted, RunOptions, record
 from mlsom_cli.experiments.runner.tasks import Runner
@@ -44,9 +44,10 @@ def new_rows(
 ) -> Iterator[NewRows]:
     """A file's rows for a saved model of either kind. `--set` may tell the file's form."""
     flags = dataset_flags(str(file), transpose=transpose)
+    from mlsom_cli.experiments.saved import rows_for
+
     form = load_settings(DatasetOnly, None, assignments or (), flags).dataset
-    features, outputs = model.encoding.features, model.label_names
-    return read_new_rows(file, features, model.id_names, form, model.columns, outputs=outputs)
+    return rows_for(model, file, form)
 
 
 def run_options(
@@ -70,6 +71,8 @@ def run_and_show(
     summarize: Callable[[Result[Any]], Summary],
     options: RunOptions,
     report: bool = False,
+    details: bool = False,
+    next_step: str = "",
 ) -> None:
     """After Ctrl-C, shows the result that the experiment put in its `Interrupted`."""
     try:
@@ -81,12 +84,17 @@ def run_and_show(
         raise
     if report:  # first, since whoever reads the output may stop at its first line
         page = _draw_report(folder)
-    show_summary(summarize(result))
+    show_summary(summarize(result), details)
     note(f"Results are in {folder}")
     if options.save:
         note(f"The model is in {options.save}")
     if report:
         note(f"The report is in {page}")
+    if next_step:
+        note(f"Next: {next_step}")
+    elif not report:
+        program = "kflann" if kind in ("select", "cluster") else "mlsom"
+        note(f"Next: {program} report {shlex.quote(str(folder))}")
     for failure in result.failures:
         note(f"Failed: {failure}")
     if result.failures:

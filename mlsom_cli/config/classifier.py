@@ -1,6 +1,6 @@
 """How votes become scores, and scores become labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from mlsom_cli.config.section import Auto, Count, Range, Section, Share
@@ -18,6 +18,13 @@ class ClassifierSettings(Section):
     rule: Auto | Rule = "auto"  # auto: each method's own rule
     count: Auto | Count = "auto"  # labels in a row, under `fixed-count`
     measure: Measure = "f1"  # what the choices serve
+
+    @property
+    def leaves_the_rule_open(self) -> bool:
+        return self.rule == self.count == "auto" and self.measure == "f1"
+
+    def for_classes(self) -> "ClassifierSettings":
+        return replace(self, rule="fixed-count", count=1, threshold="auto")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mlsom_cli.common.shipped import shipped_folder
-from mlsom_cli.config.mlsom import PAPER_SWEEP
+from mlsom_cli.config.kflann import KflannSettings
+from mlsom_cli.config.mlsom import PAPER_SWEEP, TrainSettings
 from mlsom_cli.config.validation import key_name, validate
 from mlsom_cli.config.yaml_text import parse_yaml, read_yaml, write_yaml
 from mlsom_cli.errors import InputError, did_you_mean
@@ -30,13 +31,22 @@ def load_settings(
     `assignments` are the texts of `--set`. `flags` maps dotted keys to values, where None stands
     for a flag that was not given.
     """
-    stored, overrides = read_config(config), _overrides(assignments, flags or {})
+    stored = _own_part(read_config(config), for_kflann="kflann" in section.__annotations__)
+    overrides = _overrides(assignments, flags or {})
     values = merge(stored, overrides)
     if "method" in {field.name for field in fields(section)}:  # type: ignore[arg-type]
         values = _with_method(values)
     if _asks_for_threshold(values, overrides):
         values = merge(values, {"classifier": {"rule": "threshold"}})
     return _validate_naming(config, section, values)
+
+
+def _own_part(values: Values, for_kflann: bool = False) -> Values:
+    """A config that names a target serves both programs, and each passes over the other's keys."""
+    if not values.get("dataset", {}).get("target"):
+        return values
+    others = [field.name for field in fields(TrainSettings if for_kflann else KflannSettings)]
+    return {key: value for key, value in values.items() if key == "dataset" or key not in others}
 
 
 def _with_method(values: Values, swept: Iterable[str] = ()) -> Values:
@@ -77,7 +87,7 @@ def load_study(
     beside `datasets`, and flags override both. `datasets` replaces the config's list, and keeps
     the settings on which that list's entries agree.
     """
-    common, overrides = read_config(config), _overrides(assignments, flags or {})
+    common, overrides = _own_part(read_config(config)), _overrides(assignments, flags or {})
     compares = "methods" in section.__annotations__
     if compares and "method" in overrides:
         raise InputError("A comparison has 'methods', not 'method'. Name each with --method.")
@@ -179,7 +189,7 @@ def _as_list(value: Any) -> list[Any]:
 
 def _experiment(entry: Any, folder: Path) -> Values:
     if isinstance(entry, str) and entry.lower().endswith(_CONFIG_SUFFIXES):
-        return read_config(entry, folder, entry=True)
+        return _own_part(read_config(entry, folder, entry=True))
     whole = isinstance(entry, dict) and "path" not in entry
     return _anchor(_expand(entry if whole else {"dataset": entry}), folder)
 

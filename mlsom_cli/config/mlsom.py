@@ -1,11 +1,11 @@
 """The configs of `mlsom train`, `compare` and `sweep`."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from mlsom_cli.config.classifier import ClassifierSettings, EnsembleSettings
 from mlsom_cli.config.dataset import DatasetSettings, Scale, SplitSettings
-from mlsom_cli.config.section import Range, Section
+from mlsom_cli.config.section import Auto, Range, Section
 from mlsom_cli.config.som import SomSettings
 
 MethodName = Literal[
@@ -22,6 +22,11 @@ MethodName = Literal[
     "mlknn",
     "bpmll",
     "extra-trees",
+    "logistic",
+    "svm-rbf",
+    "boosting",
+    "chains",
+    "rakel",
     "constant",
 ]
 Amount = Annotated[int, Range(ge=1, le=10_000)]
@@ -41,6 +46,11 @@ class BaselineSettings(Section):
     bpmll_learning_rate: Annotated[float, Range(gt=0, le=1)] = 0.05
     bpmll_epochs: Amount = 100
     extra_trees: Amount = 100
+    # auto: tuned on a quarter of the training rows
+    logistic_c: Auto | Positive = "auto"  # also of chains and rakel
+    rbf_c: Auto | Positive = "auto"
+    rbf_gamma: Auto | Positive = "auto"
+    boosting_leaves: Auto | Annotated[int, Range(ge=2, le=1000)] = "auto"
 
 
 @dataclass(frozen=True)
@@ -64,7 +74,9 @@ class TrainSettings(Setup):
 @dataclass(frozen=True)
 class CompareSettings(Section):
     datasets: tuple[Setup, ...]
-    methods: tuple[MethodName, ...] = get_args(MethodName)
+    # auto: a few that are strong, and quick on data of this size
+    methods: tuple[MethodName | Literal["auto", "paper", "all"], ...] = ("auto",)
+    rules: Literal["same", "own"] = "same"  # own: each method picks labels as it was published
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -47,8 +46,10 @@ def load_dataset(settings: DatasetSettings, job: Job) -> Dataset:
     cells = join_files([read_whole(source, text) for source in sources])
     cells.notes[:0] = [note for source in sources for note in source.notes]
     _check_job(job, name, cells, roles, settings)
-    clustering = job == "target" or settings.no_target or settings.target is not None
-    found = find_features(cells, roles, settings, bags=job == "labels" or not clustering)
+    found = find_features(cells, roles, settings, bags=job != "target")
+    if job in ("show", "any") and (settings.no_target or roles.target is not None):
+        # So that the others have the numbers that kflann gives them.
+        found.features.sort(key=lambda each: isinstance(each[0], BagEncoder))
     if not found.features:
         found.faults.append(_no_features(cells, roles, found))
     if found.faults and job != "show":
@@ -152,14 +153,7 @@ def _check_job(job: Job, name: str, cells: Cells, roles: Roles, settings: Datase
             "dataset.no_target sets the labels aside, so that kflann clusters without them, but "
             "mlsom learns from labels. Drop that setting."
         )
-    labelled = bool(roles.labels) or roles.tags is not None
-    if job == "labels" and not labelled:
-        if roles.target is not None:
-            target = roles.names[roles.target]
-            raise InputError(
-                f"{name} has one class in each row, which is work for kflann, and no labels. To "
-                f"treat each class as a label, add --labels {shlex.quote(f'tags:{target}')}."
-            )
+    if job == "labels" and not roles.labels and roles.tags is None and roles.target is None:
         raise InputError(
             f"{cells.files[0]}: no labels are named. {suggest_labels(cells, roles)[1]}"
         )
@@ -201,6 +195,10 @@ def _with_outputs(
             known=classes >= 0,
             missing=int((classes < 0).sum()),
         )
+        if job == "labels":  # to mlsom, the classes are labels of which a row has one
+            check_size(len(classes), len(names), "The table of classes", "Is it the right column?")
+            labels_of_classes = classes[:, None] == np.arange(len(names))
+            dataset = replace(dataset, labels=labels_of_classes, label_names=names)
     elif not settings.no_target:
         choice, advice = suggest_labels(cells, roles)
         dataset = replace(dataset, likely_labels=choice)
@@ -209,7 +207,7 @@ def _with_outputs(
     first_test = len(dataset.known) - dataset.test_rows
     for first, known in zip((0, first_test), np.split(dataset.known, [first_test]), strict=True):
         if len(known) and not known.any():
-            what = "class is" if dataset.labels is None else "labels are all"
+            what = "class is" if dataset.classes is not None else "labels are all"
             raise InputError(
                 f"{cells.files[first]} has no row whose {what} known, so there is nothing to "
                 f"{'score' if first else 'learn from'}. Give such rows to a saved model instead, "

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mlsom_cli.common.arrays import Bools, Floats
@@ -25,6 +26,7 @@ from mlsom_cli.data.readers.cells import Cells
 from mlsom_cli.data.readers.formats import open_source
 from mlsom_cli.data.readers.layout import Trained
 from mlsom_cli.data.readers.names import find_names, match_columns
+from mlsom_cli.data.readers.records import open_frame
 from mlsom_cli.data.readers.source import Source
 from mlsom_cli.data.sparse import (
     Numbers,
@@ -117,11 +119,13 @@ class Converter:
 
 
 def trained_on(features: Sequence[Feature], names: Sequence[str]) -> Trained:
-    return Trained(names, next((f.decimal for f in features if isinstance(f, Number)), None))
+    decimal = next((each.decimal for each in features if isinstance(each, Number)), None)
+    is_one_text = [each.kind for each in features] == ["text"]
+    return Trained(names, decimal, features[0].name * is_one_text)
 
 
 def read_new_rows(
-    path: str | Path,
+    table: str | Path | pd.DataFrame,
     features: Sequence[Feature],
     id_names: Sequence[str] = (),
     settings: DatasetSettings | None = None,
@@ -133,10 +137,12 @@ def read_new_rows(
     `id_names`, `columns` and `outputs` are the training file's ids, all its columns, and its labels
     or target. Of `settings`, only those about a file's form are used, such as its decimal mark.
     """
-    path = Path(path).expanduser()
-    settings = settings or DatasetSettings(str(path))
+    settings = settings or DatasetSettings("")
     wanted = list(dict.fromkeys(feature.source for feature in features))
-    source = open_source(path, settings, trained_on(features, wanted))
+    if isinstance(table, pd.DataFrame):
+        source = open_frame(table)
+    else:
+        source = open_source(Path(table).expanduser(), settings, trained_on(features, wanted))
     used, answers = {*wanted, *id_names}, set(outputs)
     orders = [
         columns,
@@ -168,7 +174,7 @@ def read_new_rows(
             ready = NewRows(converter.convert(cells), converter.bags(cells), spelled, waiting)
             waiting = waiting[:0]
         if ready is None:
-            raise InputError(f"{path} has no rows. Save or export it again.")
+            raise InputError(f"{source.path} has no rows. Save or export it again.")
         blank = np.append(ready.blank, waiting)
         yield replace(ready, blank=blank, notes=(*notes, *converter.notes()))
 

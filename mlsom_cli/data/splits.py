@@ -73,7 +73,7 @@ def count_runs(dataset: Dataset, settings: SplitSettings) -> int:
 def _strata(dataset: Dataset, known: Ints, units: Ints, settings: SplitSettings) -> NDArray[Any]:
     """What stratifying spreads evenly: (units, labels) of bools, or (units,) of classes."""
     count = units.max() + 1
-    if settings.stratify and dataset.labels is not None:
+    if settings.stratify and dataset.labels is not None and dataset.classes is None:
         labels = np.zeros((count, dataset.labels.shape[1]), dtype=bool)
         np.logical_or.at(labels, units, dataset.labels[known])
         return labels

@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from sklearn.base import (
     BaseEstimator,
     ClassifierMixin,
@@ -37,8 +38,6 @@ from mlsom_cli.estimators.inputs import (
 from mlsom_cli.methods.table import METHODS, Fitting
 
 S = TypeVar("S", SomSettings, ClassifierSettings, EnsembleSettings)
-
-ONE_CLASS_A_ROW = {"rule": "fixed-count", "count": 1, "threshold": "auto"}
 
 
 class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -125,7 +124,8 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit on X (rows, features) and y: a 0/1 table (rows, labels), or one class a row.
 
-        A row with NaN in the table of labels shapes the map, but does not vote.
+        A row with NaN among its labels, or None or NaN for its class, shapes the map, but does
+        not vote.
         """
         method, settings = METHODS[self._method], _section(self, ClassifierSettings)
         features = fit_method_rows(self, X, method.takes)
@@ -139,9 +139,11 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
             self.classes_ = np.arange(count) if count != 2 else np.array([[0, 1], [0, 1]])
             self._label_type = y.dtype
         else:
-            self.classes_, numbers = np.unique(y, return_inverse=True)
-            labels, known = numbers[:, None] == np.arange(len(self.classes_)), np.ones(len(y), bool)
-            settings = validate(ClassifierSettings, vars(settings) | ONE_CLASS_A_ROW)
+            known = ~pd.isna(y)
+            self.classes_ = np.unique(_classes(y[known]))
+            labels = np.zeros((len(y), len(self.classes_)), bool)
+            labels[known] = y[known, None] == self.classes_
+            settings = settings.for_classes()
         if settings.rule == settings.count == "auto" != settings.threshold:
             settings = replace(settings, rule="threshold")
         setup = Setup(
@@ -172,10 +174,10 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows predicted exactly, among those whose labels are known."""
         predicted, y = self.predict(X), _target(y)
-        if y.ndim == 2:
-            y, known = _labels(y)
-            sample_weight = known if sample_weight is None else known * sample_weight
-        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
+        y, known = _labels(y) if y.ndim == 2 else (y, ~pd.isna(y))
+        truth = y[known] if y.ndim == 2 else _classes(y[known])
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(accuracy_score(truth, predicted[known], sample_weight=weights))
 
     def _scores(self, rows: Floats | MixedTable) -> Floats:
         # scikit-learn wants the probabilities of labels strictly between 0 and 1.
@@ -312,12 +314,21 @@ def _target(y: Any) -> Any:
     """A table of labels (rows, labels), or classes (rows,). One column of 0 and 1 is a label."""
     if y is None:
         raise InputError("A classifier requires y to be passed, but the target y is None.")
+    if isinstance(y, list | pd.Series) and np.ndim(y) == 1 and pd.isna(y).any():
+        return np.array(y, object)  # NumPy would turn a NaN among words into a word
     y = check_array(
         dense(y, "y"), dtype=None, ensure_2d=False, ensure_all_finite=False, input_name="y"
     )
     if y.ndim == 2 and (y.shape[1] > 1 or np.all((y == 0) | (y == 1) | (y != y))):
         return y.astype(float) if y.dtype == object else y
-    y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
+    return column_or_1d(y, warn=True)
+
+
+def _classes(known: Any) -> Any:
+    if not len(known):
+        raise InputError("Input y contains NaN or None in every row. At least one needs a class.")
+    y = pd.Series(known).infer_objects().to_numpy() if known.dtype == object else known
+    y = check_array(y, dtype=None, ensure_2d=False, input_name="y")
     check_classification_targets(y)
     return y
 

@@ -41,6 +41,27 @@ def svm(shape: Shape, setup: Setup) -> float:
     return 2e-3 + shape.rows**2 * (shape.features + 50) * 2e-10
 
 
+def logistic(shape: Shape, setup: Setup) -> float:
+    return 4e-3 + shape.rows * shape.features * 2e-7
+
+
+def chain(shape: Shape, setup: Setup) -> float:
+    return logistic(Shape(shape.rows, shape.features + shape.labels // 2, 1), setup)
+
+
+def rakel(shape: Shape, setup: Setup) -> float:
+    return 6 * logistic(shape, setup)
+
+
+def tuned_svm(shape: Shape, setup: Setup) -> float:
+    """Four settings are tried, and three more fits calibrate the margins."""
+    return 10 * svm(shape, setup)
+
+
+def boosting(shape: Shape, setup: Setup) -> float:
+    return 0.1 + shape.features * (4e-3 + shape.rows * 5e-7)
+
+
 def tree(shape: Shape, setup: Setup) -> float:
     return 2e-3 + shape.rows * shape.features * 8e-7
 

@@ -10,6 +10,7 @@ from mlsom_cli.common.arrays import Floats
 from mlsom_cli.config.classifier import ClassifierSettings, Rule
 from mlsom_cli.engines.multilabel.classifier import Classifier, MixedTable, Prediction
 from mlsom_cli.engines.multilabel.decisions import Decision, choose_rule, fit_decision
+from mlsom_cli.engines.multilabel.ensemble.blending import calibrated, fit_calibration
 from mlsom_cli.errors import InputError
 from mlsom_cli.methods.table import Fitting, Method
 
@@ -22,12 +23,16 @@ class Fitted:
 
     classifier: Classifier
     override: Decision | None = None
+    calibration: Floats | None = None  # which turns its scores into chances
 
     def classify(self, features: Floats | MixedTable) -> Prediction:
         own = self.classifier.classify(features)
         if self.override is None or own.scores is None:
             return own
-        return Prediction(self.override.apply(own.scores), own.scores)
+        scores = (
+            own.scores if self.calibration is None else calibrated(own.scores, self.calibration)
+        )
+        return Prediction(self.override.apply(scores), scores)
 
     @property
     def decision(self) -> Decision | None:
@@ -41,15 +46,25 @@ def fit_method(method: Method, fittings: Sequence[Fitting]) -> Iterator[Fitted]:
         if rule is None or classifier.classify(training.table[:1]).scores is None:
             yield Fitted(classifier)
         else:
-            held_out = partial(_cross_validated_scores, method, fitting)
-            labels = training.labels[training.known]
-            yield Fitted(classifier, fit_decision(settings, rule, labels, held_out))
+            yield _with_rule(method, fitting, classifier, rule)
+
+
+def _with_rule(method: Method, fitting: Fitting, classifier: Classifier, rule: Rule) -> Fitted:
+    labels, calibration = fitting.training.labels[fitting.training.known], None
+    held_out = partial(_cross_validated_scores, method, fitting)
+    if (
+        rule in ("top-k", "gfm") and not method.gives_chances
+    ):  # these rules take scores at face value
+        scores = held_out()
+        calibration = fit_calibration(scores, labels, labels.mean(axis=0))
+        held_out = partial(calibrated, scores, calibration)
+    decision = fit_decision(fitting.setup.classifier, rule, labels, held_out)
+    return Fitted(classifier, decision, calibration)
 
 
 def rule_for(method: Method, settings: ClassifierSettings) -> Rule | None:
     """None where the method picks labels in its own way, as published."""
-    untouched = settings.rule == settings.count == "auto" and settings.measure == "f1"
-    if method.own_rule is None and untouched:
+    if method.own_rule is None and settings.leaves_the_rule_open:
         return None
     return choose_rule(settings, method.own_rule or "threshold")
 

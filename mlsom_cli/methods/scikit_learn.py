@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix, hstack, issparse
 from scipy.special import expit
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
-from skmultilearn.problem_transform import BinaryRelevance, LabelPowerset
+from skmultilearn.problem_transform import LabelPowerset
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.mlsom import BaselineSettings
@@ -44,11 +44,18 @@ def fit_baseline(
         ),
         "knn": KNeighborsClassifier(min(settings.knn_neighbors, features.shape[0])),
     }[base]
-    guarded, targets = _Guarded(estimator), labels.astype(int)
-    dense = [not issparse(features), True]  # scikit-multilearn's `require_dense`: features, labels
-    if transformation == "br":
-        return _Relevance(BinaryRelevance(guarded, dense).fit(features, targets))
-    return _Powerset(LabelPowerset(guarded, dense).fit(features, targets))
+    return (fit_relevance if transformation == "br" else fit_powerset)(estimator, features, labels)
+
+
+def fit_relevance(estimator: Any, features: Any, labels: Bools) -> Classifier:
+    """Binary relevance: a copy of the estimator for each label."""
+    return _Relevance([Guarded(estimator).fit(features, own) for own in labels.T.astype(int)])
+
+
+def fit_powerset(estimator: Any, features: Any, labels: Bools) -> Classifier:
+    """Label powerset: a class for each set of labels."""
+    powerset = LabelPowerset(Guarded(estimator), require_dense=[not issparse(features), True])
+    return _Powerset(powerset.fit(features, labels.astype(int)))
 
 
 def fit_estimator(estimator: Any, features: Floats, labels: Bools, seed: int) -> Classifier:
@@ -64,13 +71,13 @@ def fit_estimator(estimator: Any, features: Floats, labels: Bools, seed: int) ->
     return _UsersEstimator(copy, always=labels.mean(axis=0) == 1)
 
 
-class _Guarded(BaseEstimator):
+class Guarded(ClassifierMixin, BaseEstimator):
     """A base estimator that copes with a target of one value, as a rare label often is."""
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, features: Floats, target: Ints) -> "_Guarded":
+    def fit(self, features: Floats, target: Ints) -> "Guarded":
         self.classes_ = np.unique(target)
         self.fitted_ = clone(self.estimator) if len(self.classes_) > 1 else None
         if self.fitted_ is not None:
@@ -85,10 +92,16 @@ class _Guarded(BaseEstimator):
             return self.classes_.repeat(features.shape[0])
         return self.fitted_.predict(features)
 
+    def predict_proba(self, features: Floats) -> Any:
+        chances = self.chance(features)
+        return np.column_stack([1 - chances, chances])
+
     def chance(self, features: Floats) -> Any:
         """Of class 1 in a 0/1 target. An SVM's margin is squashed, which keeps its order."""
         if self.fitted_ is None:
             return self.predict(features).astype(float)
+        if isinstance(self.fitted_, SVC) and self.fitted_.kernel != "linear":
+            return expit(self.fitted_.decision_function(features))
         if isinstance(self.fitted_, SVC):
             return expit(features @ _dense(self.fitted_.coef_)[0] + self.fitted_.intercept_[0])
         return self.fitted_.predict_proba(features)[:, 1]
@@ -96,11 +109,11 @@ class _Guarded(BaseEstimator):
 
 @dataclass(frozen=True)
 class _Relevance:
-    model: Any
+    models: list[Guarded]
 
     def classify(self, table: Floats | MixedTable) -> Prediction:
         features = as_matrix(table)
-        scores = np.column_stack([one.chance(features) for one in self.model.classifiers_])
+        scores = np.column_stack([one.chance(features) for one in self.models])
         return Prediction(scores > 0.5, scores)
 
 

@@ -60,10 +60,11 @@ class Method:
     maps: NoMap = NoMap()  # noqa: RUF009
     is_one_map: bool = False  # whether it trains just the map that the `som` section describes
     gives_scores: bool = True
+    gives_chances: bool = False  # whether its scores can be taken for probabilities as they are
     own_threshold: bool = False  # whether it reads `classifier.threshold` only under a named rule
     holds_rows: bool = False  # whether a saved model has the training rows in it
     library: str = ""  # a module that takes long to import, and is no part of a fit's time
-    advice: str = ""  # for whoever has trained it
+    advice: str = ""  # what to do next, for whoever has trained it
 
     def check(self, setup: Setup) -> None:
         """Refuse, before any work, settings that cannot go together."""
@@ -163,16 +164,21 @@ def _constant(fittings: Sequence[Fitting]) -> Iterator[Classifier]:
 def _from_scikit_learn(source: Any, fittings: Sequence[Fitting]) -> Iterator[Classifier]:
     """`source` is a baseline's name, or an estimator."""
     from mlsom_cli.methods.scikit_learn import as_matrix, fit_baseline, fit_estimator
+    from mlsom_cli.methods.tuned import TUNED, fit_tuned
 
     for each in fittings:
-        seed = int(each.generator().integers(2**31))
-        training = each.training
+        seed, training = int(each.generator().integers(2**31)), each.training
         rows = slice(None) if training.known.all() else np.flatnonzero(training.known)
         features, labels = as_matrix(training.table[rows]), training.labels[rows]
-        if isinstance(source, str):
-            yield fit_baseline(source, features, labels, each.setup.baselines, seed)
-        else:
+        if not isinstance(source, str):
             yield fit_estimator(source, features, labels, seed)
+        elif source in TUNED:
+            held = np.isin(
+                np.flatnonzero(training.known), training.folds(4, each.generator("tuning"))[0]
+            )
+            yield fit_tuned(source, features, labels, held, each.setup.baselines, seed)
+        else:
+            yield fit_baseline(source, features, labels, each.setup.baselines, seed)
 
 
 def _baseline(name: str, seconds: Any, key: str, **more: Any) -> Method:
@@ -190,7 +196,7 @@ def estimator_method(name: str, estimator: Any) -> Method:
         costs.forest,
         takes="sparse",
         holds_rows=True,
-        library="mlsom_cli.methods.scikit_learn",
+        library="mlsom_cli.methods.tuned",
     )
 
 
@@ -207,16 +213,18 @@ _one_map = partial(
     seconds=costs.single_map,
     stacks=True,
     is_one_map=True,
-    advice="An ensemble of maps usually scores higher: add --method som-ensemble",
+    advice="add --method som-ensemble, an ensemble of maps, which usually scores higher",
 )
 
 _TRAINING = ("som.epochs", "som.learning_rate", "som.radius", "som.training", "som.init")
+_CHANCES: dict[str, Any] = {"own_rule": "top-k", "gives_chances": True}
 _SIZE = ("som.rows", "som.columns")
 _POOL = ("som.topology", "classifier.neighbors")
 
+# What any other method should beat.
 CONSTANT = Method(
-    "constant", _constant, costs.counting, Constant, takes="sparse"
-)  # what any other should beat
+    "constant", _constant, costs.counting, Constant, takes="sparse", gives_chances=True
+)
 METHODS: dict[str, Method] = {
     method.name: method
     for method in [
@@ -234,15 +242,34 @@ METHODS: dict[str, Method] = {
             takes="mostly-sparse",
             maps=EnsembleMaps(),
         ),
-        _baseline("svm-br", costs.per_label(costs.svm), "svm"),
+        _baseline("svm-br", costs.per_label(costs.svm), "svm_c"),
         _baseline("tree-br", costs.per_label(costs.tree), "tree"),
         _baseline("knn-br", costs.per_label(costs.neighbors), "knn"),
-        _baseline("svm-lp", costs.svm, "svm", gives_scores=False),
+        _baseline("svm-lp", costs.svm, "svm_c", gives_scores=False),
         _baseline("tree-lp", costs.tree, "tree"),
         _baseline("knn-lp", costs.neighbors, "knn"),
-        _baseline("extra-trees", costs.forest, "extra_trees", own_rule="top-k"),
-        Method("mlknn", _mlknn, costs.neighbors, MlKnn, keys=("baselines.mlknn",), holds_rows=True),
+        _baseline("extra-trees", costs.forest, "extra_trees", **_CHANCES),
+        _baseline("logistic", costs.per_label(costs.logistic), "logistic", **_CHANCES),
+        _baseline("svm-rbf", costs.per_label(costs.tuned_svm), "rbf", own_rule="top-k"),
+        _baseline(
+            "boosting", costs.per_label(costs.boosting), "boosting", takes="dense", **_CHANCES
+        ),
+        _baseline("chains", costs.per_label(costs.chain), "logistic", **_CHANCES),
+        _baseline("rakel", costs.per_label(costs.rakel), "logistic", **_CHANCES),
+        Method(
+            "mlknn",
+            _mlknn,
+            costs.neighbors,
+            MlKnn,
+            keys=("baselines.mlknn",),
+            holds_rows=True,
+            gives_chances=True,
+        ),
         Method("bpmll", _bpmll, costs.network, BpMll, stacks=True, keys=("baselines.bpmll",)),
         CONSTANT,
     ]
 }
+PAPER_METHODS = (
+    *("ml-som", "som-mll", "svm-br", "tree-br", "knn-br", "svm-lp", "tree-lp", "knn-lp"),
+    *("mlknn", "bpmll"),
+)

@@ -48,5 +48,6 @@ Block = Text | Table | LabelMap
 
 @dataclass(frozen=True)
 class Summary:
-    finding: str  # a sentence or two: it opens a page, and ends the terminal's output
-    blocks: Sequence[Block]
+    finding: str  # a sentence or two: it comes first
+    blocks: Sequence[Block]  # the one or two tables that support it
+    details: Sequence[Block] = ()  # for a page, and for --details

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shlex
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import reduce
 from pathlib import Path
 
@@ -57,12 +57,14 @@ def write_starter(settings: DatasetSettings, dataset: Dataset, out: Path | None)
         raise InputError(f"{out} exists, and is left as it is. Name a new file with --out.")
     check_output(out, dataset.files)
     clustering = settings.no_target or dataset.classes is not None
-    command = f"{'kflann select' if clustering else 'mlsom train'} --config {shlex.quote(str(out))}"
-    defaults = KflannSettings(settings) if clustering else TrainSettings(settings)
+    programs = ["mlsom train"] * (not settings.no_target) + ["kflann select"] * clustering
+    command = ", or ".join(f"{each} --config {shlex.quote(str(out))}" for each in programs)
+    settings = replace(settings, target=settings.target or dataset.target_name)
     lines = [
         *_comments(f"Run it with: {command}", *_found(dataset)),
         *_dataset_section(settings, dataset, out.absolute().parent, clustering),
-        *_sections(defaults, _KFLANN if clustering else _MLSOM),
+        *(() if settings.no_target else _sections(TrainSettings(settings), _MLSOM)),
+        *(_sections(KflannSettings(settings), _KFLANN) if clustering else ()),
     ]
     write_text(out, "\n".join(lines) + "\n")
     ready = clustering or dataset.labels is not None

@@ -43,6 +43,7 @@ class Result(Generic[Facts]):
     archives: dict[str, Archive] = field(default_factory=dict)  # NAME.npz
     verbatim: tuple[str, ...] = ()  # the tables of users' own values, which keep every digit
     failures: tuple[str, ...] = ()  # of parts of the experiment; the command then exits with 1
+    texts: dict[str, str] = field(default_factory=dict)  # further files, which are not read back
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class ResultFolder:
         names = ["config.yaml", "run.json"]
         names += [f"{name}.csv" for name in result.tables]
         names += [f"{name}.npz" for name in result.archives]
+        names += result.texts
         self._check_free(names)
         outdated = self._own_files() - {*names}
         if _read_manifest(self.path).get("identity", self.identity) != self.identity:
@@ -105,7 +107,8 @@ class ResultFolder:
                 file.write(csv_bytes(table, digits=None) if exact else csv_bytes(table))
         for name, archive in result.archives.items():
             write_archive(self.path / f"{name}.npz", archive.kind, archive.value)
-        write_text(self.path / "config.yaml", config)
+        for name, text in {**result.texts, "config.yaml": config}.items():
+            write_text(self.path / name, text)
         manifest = {
             "format": FORMAT_VERSION,
             "written_by": __version__,

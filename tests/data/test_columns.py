@@ -117,7 +117,7 @@ def test_what_is_an_id(name, cells, is_id, load, block_size):
 
 def test_for_kflann_free_text_is_neither_a_feature_nor_an_id(load):
     remarks = [f"it was fine on day {at % 25}" for at in range(40)]
-    dataset = load(table(remark=remarks, x=X), no_target=True)
+    dataset = load(table(remark=remarks, x=X), job="target", no_target=True)
     assert names(dataset) == ["x"] and not dataset.ids
     assert dataset.notes == (
         "Not used as features: 'remark' (text or lists, which kflann does not use).",

@@ -1,8 +1,9 @@
 """The `mlsom` command. Each command imports what it needs, so that --help stays quick."""
 
+import shlex
 from functools import partial
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
@@ -20,7 +21,11 @@ _METHODS = ", ".join(get_args(MethodName))
 Method = Annotated[str | None, Option("--method", metavar="NAME", help=f"One of {_METHODS}.")]
 Methods = Annotated[
     list[str] | None,
-    Option("--method", metavar="NAME", help=f"Repeatable.  [default: {_METHODS}]"),
+    Option(
+        "--method",
+        metavar="NAME",
+        help=f"Repeatable: {_METHODS}, or paper or all.  [default: a few strong and quick ones]",
+    ),
 ]
 Datasets = Annotated[
     list[str] | None,
@@ -36,6 +41,7 @@ def train(
     config: options.Config = None,
     dataset: options.DatasetName = None,
     labels: options.Labels = None,
+    target: options.Target = None,
     ignore: options.Ignore = None,
     method: Method = None,
     test: TestFile = None,
@@ -43,6 +49,7 @@ def train(
     assignments: options.Assignments = None,
     save: options.Save = None,
     report: options.Report = False,
+    details: options.Details = False,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
@@ -56,7 +63,9 @@ def train(
     from mlsom_cli.report.mlsom.train import summarize_train
     from mlsom_cli.report.render.console import note
 
-    flags = options.dataset_flags(dataset, labels=labels, ignore=ignore, transpose=transpose)
+    flags = options.dataset_flags(
+        dataset, labels=labels, target=target, ignore=ignore, transpose=transpose
+    )
     flags |= {"method": method, "dataset.test": test}
     settings = load_settings(TrainSettings, config, assignments or (), flags)
     data = running.load(settings.dataset, "labels")
@@ -64,9 +73,11 @@ def train(
         note(remark)
     how = running.run_options(config, out, jobs, scheduler, overwrite, save)
     experiment = partial(train, settings, data, save=save)
-    running.run_and_show("train", settings, [data], experiment, summarize_train, how, report)
-    if advice := METHODS[settings.method].advice:
-        note(advice)
+    next_step = f"mlsom predict {shlex.quote(str(save))} NEW_ROWS.csv" if save else ""
+    next_step = next_step or METHODS[settings.method].advice
+    running.run_and_show(
+        "train", settings, [data], experiment, summarize_train, how, report, details, next_step
+    )
 
 
 @app.command()
@@ -74,12 +85,14 @@ def compare(
     config: options.Config = None,
     dataset: Datasets = None,
     labels: options.Labels = None,
+    target: options.Target = None,
     ignore: options.Ignore = None,
     method: Methods = None,
     test: TestFile = None,
     transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     report: options.Report = False,
+    details: options.Details = False,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
@@ -89,15 +102,20 @@ def compare(
     from mlsom_cli.cli import running
     from mlsom_cli.config.loading import load_study
     from mlsom_cli.experiments.mlsom.compare import compare
-    from mlsom_cli.report.mlsom.compare import summarize_comparison
+    from mlsom_cli.report.mlsom.compare import summarize_comparison, with_exports
 
-    flags = options.dataset_flags(labels=labels, ignore=ignore, transpose=transpose)
+    flags = options.dataset_flags(labels=labels, target=target, ignore=ignore, transpose=transpose)
     flags |= {"methods": ",".join(method) if method else None, "dataset.test": test}
     settings = load_study(CompareSettings, config, dataset or (), assignments or (), flags)
     data = [running.load(setup.dataset, "labels") for setup in settings.datasets]
     how = running.run_options(config, out, jobs, scheduler, overwrite)
-    experiment = partial(compare, settings, data)
-    running.run_and_show("compare", settings, data, experiment, summarize_comparison, how, report)
+
+    def experiment(runner: Any) -> Any:
+        return with_exports(compare(settings, data, runner))
+
+    running.run_and_show(
+        "compare", settings, data, experiment, summarize_comparison, how, report, details
+    )
 
 
 @app.command()
@@ -105,12 +123,14 @@ def sweep(
     config: options.Config = None,
     dataset: Datasets = None,
     labels: options.Labels = None,
+    target: options.Target = None,
     ignore: options.Ignore = None,
     method: Method = None,
     test: TestFile = None,
     transpose: options.Transpose = False,
     assignments: options.Assignments = None,
     report: options.Report = False,
+    details: options.Details = False,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
@@ -122,13 +142,13 @@ def sweep(
     from mlsom_cli.experiments.mlsom.sweep import sweep
     from mlsom_cli.report.mlsom.sweep import summarize_sweep
 
-    flags = options.dataset_flags(labels=labels, ignore=ignore, transpose=transpose)
+    flags = options.dataset_flags(labels=labels, target=target, ignore=ignore, transpose=transpose)
     flags |= {"method": method, "dataset.test": test}
     settings = load_study(SweepSettings, config, dataset or (), assignments or (), flags)
     data = [running.load(setup.dataset, "labels") for setup in settings.datasets]
     how = running.run_options(config, out, jobs, scheduler, overwrite)
     experiment = partial(sweep, settings, data)
-    running.run_and_show("sweep", settings, data, experiment, summarize_sweep, how, report)
+    running.run_and_show("sweep", settings, data, experiment, summarize_sweep, how, report, details)
 
 
 @app.command()
@@ -138,17 +158,25 @@ def predict(
     out: options.OutFile = None,
     overwrite: options.Overwrite = False,
     scores: Annotated[bool, Option("--scores", help="Also write each label's score.")] = False,
+    tags: Annotated[
+        bool, Option("--tags", help="Write one column of the labels' names, the best first.")
+    ] = False,
+    top: Annotated[
+        int | None, Option("--top", metavar="K", min=1, help="Give each row its K best labels.")
+    ] = None,
     transpose: options.Transpose = False,
     assignments: options.Assignments = None,
 ) -> None:
-    """Give labels to new rows with a saved model."""
+    """Give new rows their labels, their class or their place on a map, with a saved model."""
     from mlsom_cli.cli import running
-    from mlsom_cli.experiments.mlsom.models import load_model, predict
+    from mlsom_cli.experiments.mlsom.predictions import Wanted
+    from mlsom_cli.experiments.saved import apply_model, read_model
     from mlsom_cli.report.render.console import note
 
-    loaded = load_model(model)
+    loaded = read_model(model)
     chunks = running.new_rows(file, loaded, assignments, transpose)
-    running.write_rows(predict(loaded, chunks, scores, note), out, [model, file], overwrite)
+    parts = apply_model(loaded, chunks, Wanted(scores, tags, top), note)
+    running.write_rows(parts, out, [model, file], overwrite)
 
 
 app.command()(explain.explain)

@@ -82,7 +82,7 @@ def init(
 ) -> None:
     """Write a commented config for your file.
 
-    It is for mlsom or, with --target or --no-target, for kflann.
+    It is for mlsom. With --target it serves kflann too, and with --no-target only kflann.
     """
     from mlsom_cli.cli import running
     from mlsom_cli.config.dataset import DatasetOnly

@@ -152,7 +152,7 @@ def feature_values(cells: Cells, found: Findings) -> Numbers:
     if (
         isinstance(values, SparseNumbers)
         or 2 * len(columns) < width
-        or (np.diff(columns) == 0).any()
+        or (np.diff(columns) <= 0).any()
     ):
         values = values.take(columns, axis=1)
     elif len(columns) < width:

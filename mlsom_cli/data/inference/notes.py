@@ -60,6 +60,6 @@ def _facts(dataset: Dataset, missing: int) -> list[str]:
     if missing:
         facts.append(f"{counted(missing, 'missing cell')}, filled from the training rows")
     if unknown := int((~dataset.known).sum()):
-        output = "class" if dataset.labels is None else "label"
+        output = "class" if dataset.classes is not None else "label"
         facts.append(f"{counted(unknown, 'row')} with an unknown {output}, never scored")
     return facts

@@ -1,6 +1,7 @@
 """What is to be predicted: labels in 0/1 columns or as tags, or a column of classes."""
 
 import re
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 from itertools import chain, compress, pairwise
@@ -157,6 +158,13 @@ def read_tags(column: Column, settings: DatasetSettings, notes: list[str]) -> La
     distinct = np.zeros((len(words), len(names)), dtype=bool)
     owners = np.repeat(np.arange(len(words)), [len(own) for own in tags])
     distinct[owners, [index[usual[tag]] for tag in chain.from_iterable(tags)]] = True
+    if max(map(len, tags)) == 1 and len(names) > 2 and not column.rows(empty):
+        if (agreed(column.amounts) % 1 > 0).any():
+            _refuse_continuous(column)
+        notes.append(
+            f"No row has more than one tag in {quoted(name)}. If these are classes, name the "
+            f"column with --target, so that each row gets exactly one."
+        )
     return Labels(names, distinct[codes], ~unknown[codes], column.rows(unknown))
 
 
@@ -213,8 +221,9 @@ def _refuse_continuous(column: Column) -> None:
     most = min(MAX_FRACTIONAL_CLASSES, rows / 2) if (distinct % 1).any() else MAX_NUMBERED_CLASSES
     if len(distinct) > most and rows > column.rows(~present & ~column.no_number):
         raise InputError(
-            f"The target {name} is continuous: it has "
+            f"The column {name} is continuous: it has "
             f"{counted(len(distinct), 'different number')}, from {distinct[0]:g} to "
-            f"{distinct[-1]:g}. Name a column of classes with --target, or use --no-target. If "
-            f"these are classes, add --set dataset.categorical={name}."
+            f"{distinct[-1]:g}. Name a column of classes with --target, or see how it varies with "
+            f"'mlsom map --color {shlex.quote(column.name)}'. kflann can also go on with "
+            f"--no-target. If these are classes, add --set dataset.categorical={name}."
         )

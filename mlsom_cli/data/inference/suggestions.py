@@ -38,8 +38,9 @@ def suggest_labels(cells: Cells, roles: Roles) -> tuple[str | None, str]:
         found = f"Columns of 0/1 or yes/no: {listed([roles.names[at] for at in columns], 8)}."
     else:
         return None, (
-            "No column holds only 0/1, yes/no or true/false. For one column of tags or classes, "
-            "add --labels tags:COLUMN."
+            "No column holds only 0/1, yes/no or true/false. For one column of tags, add "
+            "--labels tags:COLUMN, and for one of classes --target COLUMN. 'mlsom map' needs "
+            "neither."
         )
     return choice, f"{found} Name the labels, as in --labels {shlex.quote(choice)}."
 

@@ -1,5 +1,6 @@
 """Which reader a file needs. Its content decides, since `.txt` and `.dat` can be anything."""
 
+import re
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ from mlsom_cli.data.readers.source import Source
 from mlsom_cli.data.readers.text import open_text
 from mlsom_cli.data.readers.transposed import transpose
 from mlsom_cli.data.readers.workbook import is_workbook, open_workbook
+from mlsom_cli.data.spelling import name_key
 from mlsom_cli.errors import InputError, did_you_mean
 
 _OTHER_FORMATS = {
@@ -58,6 +60,11 @@ def _open(path: Path, settings: DatasetSettings, trained: Trained | None) -> Sou
         raise _other_format(path, suffix)
     if not settings.separator and records.is_fasttext(opening):
         return records.open_fasttext(file)
+    text = trained.sole_text if trained and suffix == ".txt" and not settings.separator else ""
+    if text and name_key(text) not in map(name_key, re.split("[\t,;|]", "".join(opening[:1]))):
+        return replace(
+            records.open_fasttext(file), names=("__labels__", text)
+        )  # a text on each line
     if not settings.separator and is_libsvm(opening):
         return open_libsvm(file)
     return open_delimited(file, settings, trained)

@@ -38,6 +38,7 @@ class Trained(NamedTuple):
 
     names: Collection[str]
     decimal: DecimalMark | None
+    sole_text: str = ""  # the name of its text, if it had no other feature
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,18 @@
-"""Files whose rows are records with named fields: JSON Lines, Parquet, and fastText's lines."""
+"""Files whose rows are records with named fields: JSON Lines, Parquet, fastText's, a DataFrame."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from mlsom_cli.common.chunking import BLOCK_CELLS
+from mlsom_cli.common.chunking import BLOCK_CELLS, blocks
 from mlsom_cli.data.limits import MAX_COLUMNS, check_size
 from mlsom_cli.data.readers.cells import Cells
 from mlsom_cli.data.readers.names import unique_names
@@ -90,16 +92,35 @@ def open_parquet(path: Path) -> Source:
         with opened() as file:
             for batch in file.iter_batches(max(BLOCK_CELLS // len(keys), FEWEST_ROWS)):
                 frame = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-                columns = [
-                    cells.to_numpy(None if cells.dtype.kind in "fiub" else object)
-                    for _, cells in frame.items()
-                ]
-                yield typed_cells(columns, text, np.arange(first, first + len(frame)), path)
+                yield _frame_cells(frame, text, first, path)
                 first += len(frame)
 
     # pandas stores its index under such a name.
     names = [re.sub(r"^__index_level_\d+__$", "index", key) for key in keys]
     return _source(path, names, facts.num_rows, read)
+
+
+def open_frame(frame: pd.DataFrame) -> Source:
+    """A row with nothing in it is a blank row, as it is in a file."""
+    path = Path("The DataFrame")
+
+    def read(text: frozenset[int]) -> Iterator[Cells]:
+        for block in blocks(*frame.shape, least=FEWEST_ROWS):
+            blank = frame.iloc[block].isna().all(axis=1).to_numpy()
+            cells = _frame_cells(frame.iloc[block][~blank], text, block.start + 1, path)
+            yield replace(cells, blank=blank, lines=block.start + 1 + np.flatnonzero(~blank))
+
+    return _source(path, [*map(str, frame.columns)], len(frame), read)
+
+
+def _frame_cells(frame: pd.DataFrame, text: frozenset[int], first: int, path: Path) -> Cells:
+    columns = [
+        cells.to_numpy(
+            None if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiub" else object
+        )
+        for _, cells in frame.items()
+    ]
+    return typed_cells(columns, text, np.arange(first, first + len(frame)), path)
 
 
 def _flattened(record: Record, prefix: str) -> Iterator[tuple[str, Any]]:

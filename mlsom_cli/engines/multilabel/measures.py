@@ -30,6 +30,16 @@ def measure(truth: Bools, predicted: Bools) -> dict[str, float]:
     }
 
 
+def class_measures(confusion: Ints) -> dict[str, float]:
+    """From counts (true classes, predicted classes), as scikit-learn has them."""
+    hits, true, chosen = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    return {
+        "accuracy": float(hits.sum() / true.sum()),
+        "balanced_accuracy": float((hits[true > 0] / true[true > 0]).mean()),
+        "macro_f1": float(label_f1(hits, true, chosen)[true + chosen > 0].mean()),
+    }
+
+
 def merit(truth: Bools, predicted: Bools, name: Measure) -> float:
     """The named measure, signed so that more is better."""
     value = measure(truth, predicted)[name.replace("-", "_")]

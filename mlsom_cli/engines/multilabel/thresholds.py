@@ -28,6 +28,11 @@ def tune_threshold(truth: Bools, scores: Floats, measure: Measure) -> float:
     return 1 - middle_best(curve) / THRESHOLD_STEPS
 
 
+def best_f1(truth: Bools, scores: Floats) -> float:
+    """The example-based F1 at the best threshold, less that of predicting nothing."""
+    return float(_curve(truth, _threshold_steps(scores), THRESHOLD_STEPS, "f1").max())
+
+
 def tune_label_thresholds(truth: Bools, scores: Floats, measure: Measure) -> Floats:
     """A threshold for each label, (labels,).
 

@@ -19,6 +19,7 @@ from mlsom_cli.experiments.mlsom.trials import Outcome, Trial, labels_of, plan, 
 from mlsom_cli.experiments.runner.recording import Interrupted
 from mlsom_cli.experiments.runner.tasks import Failure, Runner
 from mlsom_cli.storage.results import Result
+from mlsom_cli.storage.tables import with_columns
 
 
 @dataclass
@@ -85,7 +86,8 @@ def evaluate_with_latest(
     evaluations, later = evaluations[: len(trials)], evaluations[len(trials) :]
     summary = summary_table(evaluations)
     if later:
-        summary["f1_on_latest_rows"] = summary_table(later)["f1"].set_axis(dated)
+        measure = trials[0].row_measure
+        summary[f"{measure}_on_latest_rows"] = summary_table(later)[measure].set_axis(dated)
     return evaluations, summary
 
 
@@ -143,7 +145,30 @@ def labels_table(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def describe_data(trial: Trial) -> DataFacts:
+def confusion_tables(evaluations: Sequence[Evaluation]) -> dict[str, pd.DataFrame]:
+    """With classes: a row for each true one, and a column for each predicted one, over all runs."""
+    parts = []
+    for each in evaluations:
+        counts = [one.confusion for one in each.outcomes.values() if one.confusion is not None]
+        if counts:
+            names = each.trial.dataset.class_names
+            first = (each.names if len(evaluations) > 1 else {}) | {"true": names}
+            parts.append(with_columns(first, zip(names, np.sum(counts, axis=0).T, strict=True)))
+    return {"confusion": pd.concat(parts, ignore_index=True)} if parts else {}
+
+
+def common_measure(trials: Sequence[Trial]) -> str:
+    """What a study of several data sets is judged by."""
+    if len({trial.row_measure for trial in trials}) > 1:
+        raise InputError(
+            "Some of these data sets have labels and others classes, and their scores do not "
+            "compare. Run the two kinds apart."
+        )
+    chosen = {trial.measure for trial in trials}
+    return chosen.pop() if len(chosen) == 1 else trials[0].row_measure
+
+
+def describe_data(trial: Trial, measure: str = "") -> DataFacts:
     """Of a trial that has been evaluated."""
     dataset, split = trial.dataset, trial.setup.split
     tested = [len(each.test) for each in trial.splits]
@@ -166,6 +191,8 @@ def describe_data(trial: Trial) -> DataFacts:
         by_time=split.by == "time",
         copies=find_label_copies(dataset),
         constant_f1_without_twins=_constant_f1_without_twins(trial),
+        target=dataset.target_name or "",
+        measure=measure or trial.measure,
     )
 
 
@@ -201,4 +228,8 @@ def _spread(values: np.ndarray[Any, Any]) -> float:
 def _measure_names(evaluations: Sequence[Evaluation]) -> list[str]:
     outcomes = (outcome for each in evaluations for outcome in each.outcomes.values())
     names = dict.fromkeys(name for outcome in outcomes for name in outcome.measures)
-    return list(names) or ["precision", "recall", "f1"]
+    return list(names) or [
+        *dict.fromkeys(
+            m for each in evaluations for m in (each.trial.row_measure, each.trial.measure)
+        )
+    ]

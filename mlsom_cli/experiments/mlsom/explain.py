@@ -61,7 +61,7 @@ def find_row(chunks: Iterator[NewRows], number: int) -> AskedRow:
 def explain_row(model: LabelModel, row: AskedRow) -> Explanation:
     fitted = model.fitted
     encoded = model.encode(row.alone)
-    prediction = fitted.classify(encoded)
+    prediction = model.classify(encoded)
     scores = None if prediction.scores is None else prediction.scores[0]
     rule = fitted.decision.describe() if fitted.decision else ""
     view = model.view_map()

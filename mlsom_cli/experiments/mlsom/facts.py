@@ -2,6 +2,13 @@
 
 from dataclasses import dataclass, field
 
+CLASS_MEASURES = ("accuracy", "balanced_accuracy", "macro_f1")
+
+
+def sign_of(measure: str) -> int:
+    """1 if more is better, and otherwise −1."""
+    return -1 if measure in ("hamming_loss", "ranking_loss", "one_error", "coverage") else 1
+
 
 @dataclass(frozen=True)
 class DataFacts:
@@ -25,6 +32,22 @@ class DataFacts:
     fewer_runs: bool = False  # than usual, for the table's size
     copies: list[tuple[str, str]] = field(default_factory=list)  # features, and the label of each
     constant_f1_without_twins: float | None = None
+    target: str = ""  # its column, if the labels are classes
+    measure: str = "f1"  # the column that is shown, ranked and tested
+
+    @property
+    def main_measures(self) -> tuple[str, ...]:
+        usual = CLASS_MEASURES if self.target else ("precision", "recall", "f1")
+        return tuple(dict.fromkeys([*usual, self.measure]))
+
+    @property
+    def sign(self) -> int:
+        return sign_of(self.measure)
+
+    @property
+    def row_measure(self) -> str:
+        """That of a single row. With one class a row, F1 is accuracy."""
+        return "accuracy" if self.target else "f1"
 
     @property
     def is_one_split(self) -> bool:
@@ -54,6 +77,7 @@ class StudyFacts:
     datasets: list[DataFacts]
     times: list[Timing]
     friedman: Friedman | None = None
+    rule: str = ""  # how the methods that were compared picked their labels, in a sentence
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,28 @@
 """A saved multi-label model: making one, reading one, and predicting with it."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from mlsom_cli.common.arrays import Bools, Floats, Ints
-from mlsom_cli.common.wording import counted, listed
+from mlsom_cli.common.arrays import Floats, Ints
 from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
 from mlsom_cli.config.mlsom import BaselineSettings, Setup
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.encoders.bags import BAG_KINDS
 from mlsom_cli.data.encoders.matrix import Encoding
 from mlsom_cli.data.encoders.table import Rows, TermEncoding, encode
-from mlsom_cli.data.new_rows import NewRows, blank_row, in_blocks
+from mlsom_cli.data.new_rows import blank_row
 from mlsom_cli.data.sparse import csr
-from mlsom_cli.engines.multilabel.classifier import Classifier, MixedTable, TrainingRows, dense_part
+from mlsom_cli.engines.multilabel.classifier import (
+    Classifier,
+    MixedTable,
+    Prediction,
+    TrainingRows,
+    dense_part,
+)
 from mlsom_cli.engines.multilabel.decisions import Decision
 from mlsom_cli.engines.som.novelty import NoveltyScale, fit_novelty_scale
-from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.mlsom.telling import (
     LABEL_TERMS,
     TellingTerms,
@@ -37,9 +37,7 @@ from mlsom_cli.storage.archive import damaged, read_archive
 from mlsom_cli.storage.formats import LABEL_MODEL
 from mlsom_cli.storage.records import from_record
 from mlsom_cli.storage.results import Result
-from mlsom_cli.storage.tables import with_columns
 
-FAR_OUTSIDE = 3  # ranges of the training rows, beyond either end
 TELLING_ROWS, REGION_ROWS = 50_000, 6000
 
 
@@ -56,9 +54,19 @@ class LabelModel:
     profile: Floats | None  # what the method's `maps` need to be shown
     terms: TermEncoding = field(default_factory=TermEncoding)
     telling: TellingTerms | None = None
+    calibration: Floats | None = None  # of the scores, before `override`
+    target: str = ""  # its column, if the labels are classes
 
     def encode(self, rows: Rows) -> Floats | MixedTable:
         return encode(self.encoding, self.terms, rows)
+
+    def classify(self, table: Floats | MixedTable) -> Prediction:
+        """The scores of classes add up to 1."""
+        found = self.fitted.classify(table)
+        if not self.target or found.scores is None:
+            return found
+        scores = found.scores + 1e-12
+        return Prediction(found.labels, scores / scores.sum(axis=1, keepdims=True))
 
     def own_columns(self, table: Floats | MixedTable) -> Floats:
         """Those of `encoding`, which have names and units."""
@@ -66,7 +74,7 @@ class LabelModel:
 
     @property
     def fitted(self) -> Fitted:
-        return Fitted(self.classifier, self.override)
+        return Fitted(self.classifier, self.override, self.calibration)
 
     def view_map(self) -> MapView | None:
         view = METHODS[self.method].maps.view(self.classifier, self.profile)
@@ -113,6 +121,8 @@ def pack_model(
         fit_novelty_scale(training.features[:, : len(encoding.sources)]),
         method.maps.profile(classifier, training.table),
         encoded.terms,
+        calibration=fitted.calibration,
+        target=dataset.target_name or "",
     )
     return model if encoded.term_table is None else replace(model, telling=_telling(model, encoded))
 
@@ -172,33 +182,3 @@ def load_model(path: Path) -> LabelModel:
     if trial.labels.shape != (1, len(model.label_names)):
         raise damaged(path, LABEL_MODEL)
     return model
-
-
-def predict(
-    model: LabelModel, chunks: Iterator[NewRows], scores: bool, note: Callable[[str], None]
-) -> Iterator[tuple[pd.DataFrame, Bools]]:
-    """The ids, a 0/1 column for each label and, on request, its score; and the blank rows."""
-    if scores and not METHODS[model.method].gives_scores:
-        raise InputError(f"{model.method} gives no scores. Leave out --scores.")
-    width = len(model.encoding.sources) + len(model.label_names)
-    names = [*model.label_names, *(f"{name}_score" for name in model.label_names if scores)]
-    slack = FAR_OUTSIDE * (model.novelty.highest - model.novelty.lowest)
-    slack[slack == 0] = np.inf  # a constant column has no say, and nor has a text's length
-    slack[[model.encoding.features[at].kind in BAG_KINDS for at in model.encoding.sources]] = np.inf
-    lowest, highest = model.novelty.lowest - slack, model.novelty.highest + slack
-    outside = np.zeros(len(slack), dtype=int)
-    for part in in_blocks(chunks, width, note):
-        features = model.encode(part)
-        own = model.own_columns(features)
-        outside += ((own < lowest) | (own > highest)).sum(axis=0)
-        prediction = model.fitted.classify(features)
-        cells: list[Any] = [*prediction.labels.T.astype(np.int8)]
-        if scores and prediction.scores is not None:
-            cells += [*prediction.scores.T.astype(float).round(6)]
-        yield with_columns(part.ids, zip(names, cells, strict=True)), part.blank
-    if outside.any():
-        columns_outside = [*compress(model.encoding.names, outside)]
-        note(
-            f"{counted(int(outside.sum()), 'value')} of {listed(columns_outside)} lay far outside "
-            "the training rows' range. Check the units before you trust those rows' labels."
-        )

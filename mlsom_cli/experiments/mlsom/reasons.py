@@ -76,6 +76,6 @@ def _copies(row: NewRows, count: int) -> NewRows:
 
 
 def _log_odds(model: LabelModel, rows: NewRows) -> Floats:
-    prediction = model.fitted.classify(model.encode(rows))
+    prediction = model.classify(model.encode(rows))
     chances = prediction.labels if prediction.scores is None else prediction.scores
     return np.asarray(np.log((chances + CERTAIN) / (1 + CERTAIN - chances)))

@@ -21,7 +21,7 @@ from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.mlsom import evaluation
 from mlsom_cli.experiments.mlsom.compare import distinctly_named
 from mlsom_cli.experiments.mlsom.evaluation import Evaluation
-from mlsom_cli.experiments.mlsom.facts import SweepFacts
+from mlsom_cli.experiments.mlsom.facts import SweepFacts, sign_of
 from mlsom_cli.experiments.mlsom.trials import Trial
 from mlsom_cli.experiments.mlsom.unused_settings import reads
 from mlsom_cli.experiments.runner.tasks import Runner
@@ -43,6 +43,8 @@ def sweep(
     settings: SweepSettings, datasets: Sequence[Dataset], runner: Runner
 ) -> Result[SweepFacts]:
     values = _values(settings.sweep)
+    if not settings.sweep.values and datasets[0].classes is not None:
+        values = {key: own for key, own in values.items() if key != "classifier.threshold"}
     outer: list[Trial] = []
     skipped: dict[str, None] = {}
     for base, dataset in zip(settings.datasets, distinctly_named(datasets), strict=True):
@@ -51,6 +53,7 @@ def sweep(
         outer += _trials(dataset, points, list(values))
     # Points that split the rows differently have no common training rows to choose on.
     choose = settings.sweep.recommend and not any(key.startswith("split.") for key in values)
+    measure = evaluation.common_measure(outer)
     tested = evaluation.evaluate("Sweeping", outer, runner)
     tables = {"summary": evaluation.summary_table(tested), "runs": evaluation.runs_table(tested)}
     if choose:
@@ -58,7 +61,7 @@ def sweep(
         tables["recommended"] = _recommend(tested, inner)
     bases = [each.trial for each in tested if each.trial.columns["varied"] == BASE]
     facts = SweepFacts(
-        [evaluation.describe_data(trial) for trial in bases],
+        [evaluation.describe_data(trial, measure) for trial in bases],
         settings.sweep.mode,
         [key for key in values if any(f"{key}=" in trial.columns["setting"] for trial in outer)],
         list(skipped) if settings.sweep.values else [],
@@ -182,8 +185,7 @@ def _recommend(tested: Sequence[Evaluation], inner: Sequence[Evaluation]) -> pd.
     for name in dict.fromkeys(each.trial.dataset.name for each in tested):
         points = [at for at, each in enumerate(tested) if each.trial.dataset.name == name]
         base = tested[points[0]].trial
-        measure = base.setup.classifier.measure.replace("-", "_")
-        sign = -1 if measure == "hamming_loss" else 1
+        measure, sign = base.measure, sign_of(base.measure)
         inside = np.array([inner[at].values(measure) for at in points])
         outside = np.array([tested[at].values(measure) for at in points])
         best = (sign * inside.mean(axis=1)).argmax()

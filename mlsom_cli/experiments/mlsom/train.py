@@ -10,7 +10,7 @@ from mlsom_cli.data.splits import make_splits
 from mlsom_cli.experiments.mlsom import evaluation
 from mlsom_cli.experiments.mlsom.facts import StudyFacts
 from mlsom_cli.experiments.mlsom.models import LabelModel, pack_model
-from mlsom_cli.experiments.mlsom.trials import Trial, encode_training, shape_of
+from mlsom_cli.experiments.mlsom.trials import Trial, encode_training, for_data, shape_of
 from mlsom_cli.experiments.mlsom.unused_settings import unused_keys
 from mlsom_cli.experiments.runner.tasks import Cost, Runner
 from mlsom_cli.methods.fitting import fit_method
@@ -25,7 +25,7 @@ def train(
 ) -> Result[StudyFacts]:
     splits = make_splits(dataset, settings.split)
     method = METHODS[settings.method]
-    trials = [Trial(dataset, splits, method, settings, keep_first=True)]
+    trials = [Trial(dataset, splits, method, settings, ranking=True, keep_first=True)]
     if method is not CONSTANT:
         trials.append(_baseline(trials[0]))
     evaluations, summary = evaluation.evaluate_with_latest(
@@ -46,6 +46,7 @@ def train(
         "summary": summary,
         "runs": evaluation.runs_table(evaluations),
         "labels": evaluation.labels_table(evaluations[:1]),
+        **evaluation.confusion_tables(evaluations[:1]),
     }
     data = evaluation.describe_data(evaluations[0].trial)
     facts = StudyFacts([data], evaluation.describe_times(evaluations))
@@ -72,13 +73,13 @@ def _baseline(trial: Trial) -> Trial:
     # It reads no feature, and encoding them all again would double the time on a large table.
     narrow = replace(dataset, features=dataset.features[:1], values=dataset.values[:, :1], bags={})
     setup = replace(trial.setup, classifier=ClassifierSettings(measure=measure))
-    return Trial(narrow, trial.splits, CONSTANT, setup)
+    return Trial(narrow, trial.splits, CONSTANT, setup, ranking=True)
 
 
 def _fit_all(shared: tuple[TrainSettings, Dataset], run: int) -> LabelModel:
     settings, dataset = shared
     method = METHODS[settings.method]
     encoded = encode_training(dataset, method, settings, None)
-    fitting = Fitting(encoded.training, settings, run)
+    fitting = Fitting(encoded.training, for_data(settings, dataset), run)
     (fitted,) = fit_method(method, [fitting])
     return pack_model(method, dataset, encoded, fitting, fitted)

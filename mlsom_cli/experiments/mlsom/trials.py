@@ -16,8 +16,9 @@ from mlsom_cli.data.encoders.table import SMALL_TABLE, encode, fit_table
 from mlsom_cli.data.sparse import SparseNumbers
 from mlsom_cli.data.splits import Split
 from mlsom_cli.engines.multilabel.classifier import Prediction, TrainingRows
-from mlsom_cli.engines.multilabel.measures import measure, row_f1
+from mlsom_cli.engines.multilabel.measures import class_measures, measure, row_f1
 from mlsom_cli.experiments.mlsom.models import Encoded, LabelModel, pack_model
+from mlsom_cli.experiments.mlsom.ranking import ranking_measures
 from mlsom_cli.experiments.runner.tasks import Cost
 from mlsom_cli.methods.costs import Shape
 from mlsom_cli.methods.fitting import Fitted, fit_method
@@ -40,10 +41,20 @@ class Trial:
     splits: Sequence[Split]
     method: Method
     setup: Setup
-    ranking: bool = False  # also measure the scores' ranking, which loads SciPy
+    ranking: bool = False  # also measure how the scores rank the labels
     keep_first: bool = False  # keep the first run's model and test scores
     columns: dict[str, Any] = field(default_factory=dict)  # more for its rows in the tables
     twins: Sequence[Bools] = ()  # for each split; `evaluate` finds them
+
+    @property
+    def row_measure(self) -> str:
+        return "f1" if self.dataset.classes is None else "accuracy"
+
+    @property
+    def measure(self) -> str:
+        """The column that the user's choice stands for."""
+        chosen = self.setup.classifier.measure.replace("-", "_")
+        return chosen if self.dataset.classes is None or chosen == "macro_f1" else "accuracy"
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,7 @@ class Outcome:
     choices: str  # what the fit settled on
     seconds: float
     first: FirstRun | None = None
+    confusion: Ints | None = None  # (true classes, predicted classes)
 
 
 @dataclass(frozen=True)
@@ -75,6 +87,13 @@ class TrialGroup:
 def labels_of(dataset: Dataset) -> Bools:
     assert dataset.labels is not None, "the data set was loaded for its labels"
     return dataset.labels
+
+
+def for_data(setup: Setup, dataset: Dataset) -> Setup:
+    """A row gets exactly one class."""
+    if dataset.classes is None:
+        return setup
+    return replace(setup, classifier=setup.classifier.for_classes())
 
 
 def shape_of(dataset: Dataset, rows: int) -> Shape:
@@ -139,7 +158,10 @@ def run_group(trials: Sequence[Trial], group: TrialGroup) -> list[Outcome]:
         run: encode(encoded[run].encoding, encoded[run].terms, dataset, lead.splits[run].test)
         for run in runs
     }
-    fittings = [Fitting(encoded[run].training, trials[at].setup, run) for at, run in group.pairs]
+    fittings = [
+        Fitting(encoded[run].training, for_data(trials[at].setup, dataset), run)
+        for at, run in group.pairs
+    ]
 
     models, outcomes = fit_method(method, fittings), []
     for (at, run), fitting in zip(group.pairs, fittings, strict=True):
@@ -160,18 +182,21 @@ def _score(
     trial: Trial, run: int, fitted: Fitted, prediction: Prediction, features: Any, seconds: float
 ) -> Outcome:
     truth, given = labels_of(trial.dataset)[trial.splits[run].test], prediction.labels
-    measures = measure(truth, given)
+    measures, confusion = measure(truth, given), None
+    if trial.dataset.classes is not None:
+        count = truth.shape[1]
+        pairs = truth.argmax(axis=1) * count + given.argmax(axis=1)
+        confusion = np.bincount(pairs, minlength=count**2).reshape(count, count)
+        measures = class_measures(confusion)
     unseen = row_f1(truth, given)[~trial.twins[run]]
-    measures["f1_without_twins"] = float(unseen.mean()) if len(unseen) else np.nan
-    if trial.ranking and prediction.scores is not None:
-        from mlsom_cli.experiments.mlsom.ranking import ranking_measures
-
+    measures[f"{trial.row_measure}_without_twins"] = float(unseen.mean()) if len(unseen) else np.nan
+    if trial.ranking and prediction.scores is not None and confusion is None:
         measures |= ranking_measures(truth, prediction.scores)
     further, choices = trial.method.maps.inspect(fitted.classifier, features)
     measures |= further
     choices += [fitted.decision.describe()] if fitted.decision else []
     counts = np.stack([truth, given, truth & given]).sum(axis=1)
-    return Outcome(measures, counts, ", ".join(choices), seconds)
+    return Outcome(measures, counts, ", ".join(choices), seconds, confusion=confusion)
 
 
 def _first_run(trial: Trial, model: LabelModel, prediction: Prediction) -> FirstRun:

@@ -8,7 +8,7 @@ import pandas as pd
 from mlsom_cli.common.wording import listed, quoted
 from mlsom_cli.experiments.mlsom.facts import DataFacts
 from mlsom_cli.report.blocks import Text
-from mlsom_cli.report.mlsom.phrases import runs_of, score
+from mlsom_cli.report.mlsom.phrases import MEASURE_TITLES, a_measure, runs_of, score
 from mlsom_cli.storage.tables import Row
 
 MANY_TWINS = 0.05  # of the test rows
@@ -34,7 +34,7 @@ class Caveats:
         """Whether on the other rows it beats the constant guess by two standard errors."""
         twinned, tested = self._twins()
         guess = self.data.constant_f1_without_twins or 0
-        gain = self.line["f1_without_twins"] - guess
+        gain = self._score("_without_twins") - guess
         return bool(gain * math.sqrt(tested - twinned) > 2 * ROW_SPREAD)
 
     def details(self) -> list[Text]:
@@ -45,28 +45,30 @@ class Caveats:
                 f"On average {twinned:,.1f} of {line['dataset']}'s {tested:,.0f} test rows have a "
                 "twin, with the very same features, among the training rows."
             )
-            rest = line["f1_without_twins"]
-            without = f"Without them, the F1 of {line['method']} is {score(rest)}."
+            rest = self._score("_without_twins")
+            without = f"Without them, the {self._title} of {line['method']} is {score(rest)}."
             texts.append(
                 f"{count} {'No other row is left to score.' if math.isnan(rest) else without}"
             )
-        if not math.isnan(latest := line.get("f1_on_latest_rows", math.nan)):
+        if not math.isnan(latest := self._score("_on_latest_rows")):
             texts.append(
                 f"The rows run by {quoted(self.data.dates)}. Trained on the earlier ones, "
-                f"{line['method']} has an F1 of {score(latest)} on the latest."
+                f"{line['method']} has {a_measure(self.data.row_measure)} of {score(latest)} on "
+                "the latest."
             )
         return [*map(Text, texts)]
 
     def sentences(self) -> str:
         """Those that matter, to end a finding with."""
-        line, data, text = self.line, self.data, ""
+        data, text = self.data, ""
         if self.rests_on_twins:
             text += f" {self._without_twins()}"
-        latest = line.get("f1_on_latest_rows", math.nan)
-        if latest < line["f1"] - max(CLEARLY, 2 * line["f1_sd"]):
+        latest = self._score("_on_latest_rows")
+        if latest < self._score("") - max(CLEARLY, 2 * self._score("_sd")):
             text += (
-                f" On the latest rows by {quoted(data.dates)} the F1 is only {score(latest)}, "
-                "which is nearer to what new rows will get. --set split.by=time scores only those."
+                f" On the latest rows by {quoted(data.dates)} the {self._title} is only "
+                f"{score(latest)}, which is nearer to what new rows will get. --set split.by=time "
+                "scores only those."
             )
         if data.copies:
             features, labels = zip(*data.copies, strict=True)
@@ -80,11 +82,18 @@ class Caveats:
     def _without_twins(self) -> str:
         (twinned, tested), guess = self._twins(), self.data.constant_f1_without_twins
         text = f"{twinned / tested:.0%} of the test rows repeat a training row."
-        if not math.isnan(rest := self.line["f1_without_twins"]):
-            text += f" Without them the F1 is {score(rest)}"
+        if not math.isnan(rest := self._score("_without_twins")):
+            text += f" Without them the {self._title} is {score(rest)}"
             text += "." if guess is None else f", against {score(guess)} for a constant guess."
         nothing = " So as far as can be told, nothing is learnt beyond the repeated rows."
         return text if self.learns_beyond_twins else text + nothing
+
+    @property
+    def _title(self) -> str:
+        return MEASURE_TITLES[self.data.row_measure]
+
+    def _score(self, which: str) -> float:
+        return float(self.line.get(self.data.row_measure + which, math.nan))
 
     def _twins(self) -> tuple[float, float]:
         """The mean number of them in a run, and of all test rows."""

@@ -1,22 +1,27 @@
 """The summary of `mlsom compare`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from mlsom_cli.experiments.mlsom.facts import StudyFacts
-from mlsom_cli.report.blocks import Block, Summary, Table
+from mlsom_cli.experiments.mlsom.facts import DataFacts, StudyFacts, sign_of
+from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.mlsom import phrases
 from mlsom_cli.report.mlsom.caveats import Caveats
 from mlsom_cli.report.mlsom.phrases import (
-    MAIN_MEASURES,
     MEASURE_TITLES,
     RANKING_MEASURES,
+    TOP_MEASURES,
     p_value,
     score,
 )
+from mlsom_cli.report.render.export import latex, markdown
 from mlsom_cli.storage.results import Result
+from mlsom_cli.storage.tables import Row
 
 SIGNIFICANCE = 0.05
 SETS_IN_A_TABLE = 6
@@ -27,19 +32,38 @@ TESTS_NOTE = (
 
 
 def summarize_comparison(result: Result[StudyFacts]) -> Summary:
-    summary = result.tables["summary"]
-    blocks: list[Block] = [*map(phrases.protocol, result.facts.datasets)]
-    if len(result.facts.datasets) == 1:
-        blocks += _one_data_set(result)
+    summary, sets = result.tables["summary"], result.facts.datasets
+    lead, protocols = sets[0], [*map(phrases.protocol, sets)]
+    blocks: list[Block]
+    details: list[Block]
+    if len(sets) == 1:
+        blocks, details = [_one_data_set(result), *protocols], [*_more_on_one(result)]
     else:
-        for measure in MAIN_MEASURES:
-            blocks += _in_parts(scores_table(summary, measure))
-        blocks += [means_table(result), *_in_parts(_against_best(result.tables["tests"], summary))]
-    for data in result.facts.datasets:
-        best = summary[summary["dataset"] == data.name].dropna(subset="f1").nlargest(1, "f1")
-        for line in best.to_dict("records"):
-            blocks += Caveats(line, result.tables["runs"], data).details()
-    return Summary(_finding(result), blocks)
+        others = (
+            scores_table(summary, name) for name in lead.main_measures if name != lead.measure
+        )
+        blocks = [*_in_parts(scores_table(summary, lead.measure))]
+        details = [*protocols, *chain.from_iterable(map(_in_parts, others)), means_table(result)]
+        details += _in_parts(_against_best(result.tables["tests"], summary, lead))
+    blocks += [Text(result.facts.rule)] if result.facts.rule else []
+    for data in sets:
+        finished = summary[summary["dataset"] == data.name].dropna(subset=lead.measure)
+        for line in phrases.best_first(finished, lead)[:1]:
+            details += Caveats(line, result.tables["runs"], data).details()
+    return Summary(_finding(result), blocks, details)
+
+
+def with_exports(result: Result[StudyFacts]) -> Result[StudyFacts]:
+    """With its tables in Markdown and LaTeX, for a paper."""
+    summary, sets = result.tables["summary"], result.facts.datasets
+    names = dict.fromkeys([sets[0].measure, *MEASURE_TITLES])
+    tables = [scores_table(summary, name) for name in names if name in summary]
+    untimed = replace(result, facts=replace(result.facts, times=[]))  # so that the files repeat
+    tables = [_one_data_set(untimed) if len(sets) == 1 else means_table(result), *tables]
+    writers = {"tables.md": markdown, "tables.tex": latex}
+    return replace(
+        result, texts={name: "\n".join(map(write, tables)) for name, write in writers.items()}
+    )
 
 
 def scores_frame(summary: pd.DataFrame, measure: str) -> pd.DataFrame:
@@ -54,11 +78,11 @@ def scores_table(summary: pd.DataFrame, measure: str) -> Table:
     cells = frame.map(score).astype(object)
     for line in summary[summary[measure].isna()].to_dict("records"):
         row, column = [*frame.index].index(line["method"]), [*frame].index(line["dataset"])
-        cells.iloc[row, column] = phrases.failure_cell(line.get("failure"))
-    best = zip(*(frame == frame.max()).to_numpy().nonzero(), strict=True)
-    title = MEASURE_TITLES[measure]
+        cells.iloc[row, column] = phrases.failure_cell(line["failure"]) if line["failure"] else "-"
+    signed = sign_of(measure) * frame
+    best = zip(*(signed == signed.max()).to_numpy().nonzero(), strict=True)
     return Table(
-        f"{title[0].upper()}{title[1:]} on the test rows, the mean of the runs",
+        f"{phrases.heading(measure)} on the test rows, the mean of the runs",
         ["method", *frame.columns],
         cells.reset_index().to_numpy().tolist(),
         strong={(int(row), int(column) + 1) for row, column in best},
@@ -66,9 +90,13 @@ def scores_table(summary: pd.DataFrame, measure: str) -> Table:
 
 
 def means_frame(result: Result[StudyFacts]) -> pd.DataFrame:
-    """For each method that finished everywhere: its mean rank by F1, and means over the sets."""
+    """For each method that finished everywhere: its mean rank, and means over the sets."""
     summary = result.tables["summary"]
-    measures = [name for name in ("f1", *RANKING_MEASURES) if name in summary]
+    measures = [
+        name
+        for name in (result.facts.datasets[0].measure, *RANKING_MEASURES[:3])
+        if name in summary
+    ]
     means = summary.groupby("method")[measures].mean()
     return result.tables["ranks"][["method", "mean_rank"]].join(means, on="method")
 
@@ -82,53 +110,76 @@ def means_table(result: Result[StudyFacts]) -> Table:
         f"Friedman's test of the ranks gives p = {p_value(friedman.p)}. Mean ranks must differ "
         f"by {friedman.critical_difference:.1f} to pass Nemenyi's test at {SIGNIFICANCE}."
     )
-    header = ["method", "rank by F1", *(MEASURE_TITLES[name] for name in frame.columns[2:])]
+    header = [
+        "method",
+        f"rank by {MEASURE_TITLES[frame.columns[2]]}",
+        *(MEASURE_TITLES[name] for name in frame.columns[2:]),
+    ]
     return Table("Means over the data sets", header, rows, note or "")
 
 
-def tests_table(title: str, tests: pd.DataFrame) -> Table:
+def tests_table(title: str, tests: pd.DataFrame, measure: str) -> Table:
     shown = {"p": "p", "p_corrected": "corrected", "p_holm": "Holm"}
     shown |= {"p_holm_without_twins": "Holm, without twins"}
     shown = {name: words for name, words in shown.items() if name in tests and tests[name].count()}
-    columns = ["method", "f1_difference", *shown]
+    columns = ["method", f"{measure}_difference", *shown]
     rows = [
         [method, f"{gap:+.3f}", *map(p_value, values)]
         for method, gap, *values in tests[columns].to_numpy()
     ]
     return Table(
-        title, ["method", "F1 difference", *shown.values()], rows, TESTS_NOTE * bool(shown)
+        title,
+        ["method", f"{MEASURE_TITLES[measure]} difference", *shown.values()],
+        rows,
+        TESTS_NOTE * bool(shown),
     )
 
 
-def _one_data_set(result: Result[StudyFacts]) -> Iterator[Block]:
-    summary = result.tables["summary"].sort_values("f1", ascending=False, kind="stable")
+def _one_data_set(result: Result[StudyFacts]) -> Table:
+    data, tests = result.facts.datasets[0], result.tables["tests"]
     seconds = {time.method: f"{time.seconds:.2g}" for time in result.facts.times}
-    main = phrases.measures_table(
-        "Test scores, best first", summary.to_dict("records"), MAIN_MEASURES
-    )
-    yield Table(
+    lines = phrases.best_first(result.tables["summary"], data)
+    main = phrases.measures_table("Test scores, best first", lines, data.main_measures)
+    p = tests[tests["role"] == "best"].set_index("method")["p_holm"].dropna().map(p_value).to_dict()
+    extra = {name: cells for name, cells in (("p", p), ("seconds", seconds)) if cells}
+    return Table(
         main.title,
-        [*main.header, "seconds"],
-        [[*row, seconds.get(row[0], "-")] for row in main.rows],
-        "± is the standard deviation over the runs. Seconds are for one fit with its predictions.",
+        [*main.header, *extra],
+        [[*row, *(own.get(row[0], "-") for own in extra.values())] for row in main.rows],
+        "± is the standard deviation over the runs. "
+        + "p is the corrected t-test's against the best, with Holm's adjustment. " * bool(p)
+        + "Seconds are for one fit with its predictions." * bool(seconds),
+        strong=_best_cells(lines, data.main_measures),
     )
+
+
+def _best_cells(lines: list[Row], measures: tuple[str, ...]) -> set[tuple[int, int]]:
+    frame = pd.DataFrame(lines).reindex(columns=measures).round(3) * [*map(sign_of, measures)]
+    return {(int(row), int(at) + 1) for row, at in np.argwhere((frame == frame.max()).to_numpy())}
+
+
+def _more_on_one(result: Result[StudyFacts]) -> Iterator[Block]:
+    data, summary = result.facts.datasets[0], result.tables["summary"]
     if "auc" in summary:
-        scoring = summary.dropna(subset="ranking_loss").to_dict("records")
+        scoring = phrases.best_first(summary.dropna(subset="average_precision"), data)
         yield phrases.measures_table("How well the scores rank labels", scoring, RANKING_MEASURES)
-    tests = result.tables["tests"].sort_values("f1_difference", ascending=False, kind="stable")
+        yield phrases.measures_table("The top labels", scoring, TOP_MEASURES)
+    tests = result.tables["tests"]
+    tests = tests[(tests["role"] == "best") | data.from_catalogue]
+    tests = tests.sort_values(f"{data.measure}_difference", ascending=data.sign < 0, kind="stable")
+    best = phrases.best_first(summary, data)[0]["method"]
     for reference, family in tests.drop_duplicates(["method", "against"]).groupby("against"):
-        best = reference == summary["method"].iloc[0]
-        role = "the best on these test rows" if best else "the paper's reference"
-        yield tests_table(f"Against {reference}, {role}", family)
+        role = "the best on these test rows" if reference == best else "the paper's reference"
+        yield tests_table(f"Against {reference}, {role}", family, data.measure)
 
 
-def _against_best(tests: pd.DataFrame, summary: pd.DataFrame) -> Table:
+def _against_best(tests: pd.DataFrame, summary: pd.DataFrame, lead: DataFacts) -> Table:
     tests = tests[tests["role"] == "best"]
     cells = _by_method_and_set(tests, summary, "p_holm").map(p_value)
     for dataset, best in tests[["dataset", "against"]].to_numpy():
         cells.loc[best, dataset] = "best"
     return Table(
-        "Is the F1 below that of the best method on these test rows?",
+        f"Is the {MEASURE_TITLES[lead.measure]} worse than the best method's on these test rows?",
         ["method", *cells.columns],
         cells.reset_index().to_numpy().tolist(),
         "p of the corrected resampled t-test, with Holm's adjustment within each data set. "
@@ -156,20 +207,26 @@ def _in_parts(table: Table) -> Iterator[Table]:
 
 
 def _finding(result: Result[StudyFacts]) -> str:
-    means = scores_frame(result.tables["summary"], "f1").iloc[:, -1].dropna()
+    lead = result.facts.datasets[0]
+    means = scores_frame(result.tables["summary"], lead.measure).iloc[:, -1].dropna()
     if means.empty:
         return "No method finished on every data set."
-    best, sets, summary = means.idxmax(), result.facts.datasets, result.tables["summary"]
+    best, sets, summary = (
+        str((lead.sign * means).idxmax()),
+        result.facts.datasets,
+        result.tables["summary"],
+    )
+    title, top = MEASURE_TITLES[lead.measure], score(means[best])
     lines = summary[summary["method"] == best].to_dict("records")
     caveats = [Caveats(line, result.tables["runs"], d) for line, d in zip(lines, sets, strict=True)]
     if len(sets) > 1:
-        finding = f"Over {len(sets)} data sets, {best} has the best mean F1, {score(means.max())}."
+        finding = f"Over {len(sets)} data sets, {best} has the best mean {title}, {top}."
         finding += _rivals(_close_in_rank(result, best), len(means), "Nemenyi's test")
         return finding + "".join(
             f" On {c.data.name}:{c.sentences()}" for c in caveats if c.sentences()
         )
     (own,) = caveats
-    finding = f"On {sets[0].name}, {best} has the best F1, {score(means.max())}.{own.sentences()}"
+    finding = f"On {sets[0].name}, {best} has the best {title}, {top}.{own.sentences()}"
     if sets[0].is_one_split:
         return finding + " No test is made, as the runs share one split." * (len(means) > 1)
     tests = result.tables["tests"]

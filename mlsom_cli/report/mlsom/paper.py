@@ -11,7 +11,7 @@ from mlsom_cli.common.shipped import shipped_folder
 from mlsom_cli.experiments.mlsom.statistics import holm
 from mlsom_cli.report.blocks import Table
 from mlsom_cli.report.mlsom import compare
-from mlsom_cli.report.mlsom.phrases import MAIN_MEASURES, p_value, score
+from mlsom_cli.report.mlsom.phrases import MAIN_MEASURES, MEASURE_TITLES, heading, p_value, score
 from mlsom_cli.storage.results import Result
 
 Exhibit = tuple[pd.DataFrame, Table]  # the numbers, and the same for reading
@@ -27,7 +27,8 @@ def _scores(number: int, measure: str, result: Result[Any]) -> Exhibit:
 def _t_tests(result: Result[Any]) -> Exhibit:
     tests = result.tables["tests"]
     tests = tests[(tests["role"] == "reference") & (tests["method"] == "ml-som")]
-    frame = tests[["dataset", "f1_difference", "p", "p_corrected"]].copy()
+    measure = result.facts.datasets[0].measure
+    frame = tests[["dataset", f"{measure}_difference", "p", "p_corrected"]].copy()
     frame["p_holm"] = holm(frame["p_corrected"].to_numpy(float))
     published = pd.read_csv(shipped_folder("datasets") / "published" / "mlsom_t_tests.csv")
     # A user's file may bear the name of one of the paper's sets.
@@ -39,8 +40,15 @@ def _t_tests(result: Result[Any]) -> Exhibit:
         for name, gap, *values, given in frame.to_numpy()
     ]
     return frame, Table(
-        "F1 of ML-SOM against SOM-MLL",
-        ["data set", "F1 difference", "p", "corrected", "Holm", "published p"],
+        f"{heading(measure)} of ML-SOM against SOM-MLL",
+        [
+            "data set",
+            f"{MEASURE_TITLES[measure]} difference",
+            "p",
+            "corrected",
+            "Holm",
+            "published p",
+        ],
         rows,
         "p is the plain paired t-test's. Corrected is Nadeau and Bengio's, and Holm adjusts that "
         "for the number of data sets. Only the last column is from the paper, which claims that "

@@ -23,10 +23,34 @@ MEASURE_TITLES = {
     "ranking_loss": "ranking loss",
     "average_precision": "average precision",
     "auc": "AUC",
+    "micro_auc": "micro AUC",
+    "coverage": "coverage",
+    "one_error": "one-error",
+    **{f"precision_at_{k}": f"P@{k}" for k in (1, 3, 5)},
+    **{f"ndcg_at_{k}": f"nDCG@{k}" for k in (3, 5)},
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
 }
 MAIN_MEASURES = ("precision", "recall", "f1")
 MORE_MEASURES = ("micro_f1", "macro_f1", "hamming_loss", "subset_accuracy")
-RANKING_MEASURES = ("ranking_loss", "average_precision", "auc")
+RANKING_MEASURES = ("ranking_loss", "average_precision", "auc", "micro_auc", "coverage")
+TOP_MEASURES = (
+    "one_error",
+    "precision_at_1",
+    "precision_at_3",
+    "precision_at_5",
+    "ndcg_at_3",
+    "ndcg_at_5",
+)
+
+
+def a_measure(measure: str) -> str:
+    return f"{'an' if measure in ('f1', 'accuracy') else 'a'} {MEASURE_TITLES[measure]}"
+
+
+def heading(measure: str) -> str:
+    title = MEASURE_TITLES[measure]
+    return title[0].upper() + title[1:]
 
 
 def score(value: float) -> str:
@@ -79,11 +103,15 @@ def protocol(data: DataFacts) -> Text:
     if data.fewer_runs:
         split += ". A table this large gets fewer than ten runs, unless split.runs is set"
     sizes = (data.rows, data.features, data.labels)
-    return Text(
-        f"{data.name}: {', '.join(map(counted, sizes, ('row', 'feature', 'label')))}. {split}."
-    )
+    nouns = "row", "feature", "class" if data.target else "label"
+    return Text(f"{data.name}: {', '.join(map(counted, sizes, nouns))}. {split}.")
 
 
 def runs_of(line: Row, runs: pd.DataFrame) -> pd.DataFrame:
     """The runs behind a line of the summary."""
     return runs.loc[runs["dataset"].eq(line["dataset"]) & runs["method"].eq(line["method"])]
+
+
+def best_first(summary: pd.DataFrame, lead: DataFacts) -> list[Row]:
+    ordered = summary.sort_values(lead.measure, ascending=lead.sign < 0, kind="stable")
+    return ordered.to_dict("records")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from mlsom_cli.experiments.mlsom.facts import SweepFacts
+from mlsom_cli.experiments.mlsom.facts import DataFacts, SweepFacts
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.mlsom import phrases
 from mlsom_cli.report.mlsom.caveats import Caveats
-from mlsom_cli.report.mlsom.phrases import MAIN_MEASURES, MEASURE_TITLES, score, with_spread
+from mlsom_cli.report.mlsom.phrases import MEASURE_TITLES, score, with_spread
 from mlsom_cli.storage.results import Result
 
 SHOWN_POINTS = 12
@@ -16,13 +16,16 @@ _CAUTION = "These are test scores: the best of them is flattered by being picked
 
 
 def summarize_sweep(result: Result[SweepFacts]) -> Summary:
-    summary, keys = result.tables["summary"], result.facts.keys
+    summary, keys, lead = result.tables["summary"], result.facts.keys, result.facts.datasets[0]
     blocks: list[Block] = [*map(phrases.protocol, result.facts.datasets)]
     blocks += [Text(f"Left out: {reason}") for reason in result.facts.skipped]
+    details: list[Block] = []
     if result.facts.mode == "grid":
-        blocks += _grid_tables(summary[summary["varied"] == "grid"], keys)
+        blocks += _grid_tables(summary[summary["varied"] == "grid"], keys, lead)
     else:
-        blocks += [curve_table(summary, key) for key in keys if any(summary["varied"] == key)]
+        varied = [key for key in keys if any(summary["varied"] == key)]
+        blocks.append(_spans(summary, varied, lead))
+        details += [curve_table(summary, key, lead) for key in varied]
     blocks.append(Text(_CAUTION))
     bases = summary[summary["varied"] == "base"].to_dict("records")
     runs = result.tables["runs"].query("varied == 'base'")
@@ -32,34 +35,52 @@ def summarize_sweep(result: Result[SweepFacts]) -> Summary:
         if (text := Caveats(line, runs, data).sentences())
     )
     if "recommended" not in result.tables:
-        low, high = summary["f1"].min(), summary["f1"].max()
-        return Summary(f"The test F1 ranges from {score(low)} to {score(high)}.{caveats}", blocks)
+        low, high = summary[lead.measure].min(), summary[lead.measure].max()
+        span = f"The test {MEASURE_TITLES[lead.measure]} ranges from {score(low)} to {score(high)}."
+        return Summary(span + caveats, blocks, details)
     recommended = result.tables["recommended"]
-    return Summary(_finding(recommended) + caveats, [*blocks, _recommended_table(recommended)])
+    (blocks if len(recommended) > 1 else details).append(_recommended_table(recommended))
+    return Summary(_finding(recommended) + caveats, blocks, details)
 
 
-def curve_table(summary: pd.DataFrame, key: str) -> Table:
+def _spans(summary: pd.DataFrame, keys: list[str], lead: DataFacts) -> Table:
+    rows = []
+    for key in keys:
+        means = summary[summary["varied"] == key].groupby(key, sort=False)[lead.measure].mean()
+        ordered = means.sort_values(ascending=lead.sign < 0, kind="stable")
+        ends = [(str(ordered.index[at]), score(ordered.iloc[at])) for at in (0, -1)]
+        rows.append([key, *ends[0], *ends[1]])
+    title = MEASURE_TITLES[lead.measure]
+    header = ["setting", "best value", title, "worst value", title]
+    return Table(f"How far each setting moves the test {title}", header, rows)
+
+
+def curve_table(summary: pd.DataFrame, key: str, lead: DataFacts) -> Table:
     """One key's values, while the other keys stay as the config has them."""
     points = summary[summary["varied"] == key].drop_duplicates(["dataset", key])
-    title, sets = f"Test F1 against {key}", list(points["dataset"].unique())
+    sets, measures = list(points["dataset"].unique()), lead.main_measures
     if len(sets) == 1:
         rows = [
-            [row[key], *(with_spread(row, name) for name in MAIN_MEASURES)]
+            [row[key], *(with_spread(row, name) for name in measures)]
             for row in points.to_dict("records")
         ]
-        return Table(f"Test scores against {key}", [key, "precision", "recall", "F1"], rows)
-    frame = points.pivot(index=key, columns="dataset", values="f1")
+        return Table(
+            f"Test scores against {key}", [key, *(MEASURE_TITLES[m] for m in measures)], rows
+        )
+    frame = points.pivot(index=key, columns="dataset", values=lead.measure)
     cells = frame.reindex(index=points[key].unique(), columns=sets).map(score)
+    title = f"Test {MEASURE_TITLES[lead.measure]} against {key}"
     return Table(title, [key, *sets], cells.reset_index().to_numpy().tolist())
 
 
-def _grid_tables(summary: pd.DataFrame, keys: list[str]) -> Iterator[Table]:
+def _grid_tables(summary: pd.DataFrame, keys: list[str], lead: DataFacts) -> Iterator[Table]:
+    title = MEASURE_TITLES[lead.measure]
     for name, points in summary.groupby("dataset", sort=False):
-        best = points.nlargest(SHOWN_POINTS, "f1").to_dict("records")
+        best = phrases.best_first(points, lead)[:SHOWN_POINTS]
         yield Table(
-            f"{name}: the best {len(best)} of {len(points):,} points, by test F1",
-            [*(key.rpartition(".")[2] for key in keys), "F1"],
-            [[*(row[key] for key in keys), with_spread(row, "f1")] for row in best],
+            f"{name}: the best {len(best)} of {len(points):,} points, by test {title}",
+            [*(key.rpartition(".")[2] for key in keys), title],
+            [[*(row[key] for key in keys), with_spread(row, lead.measure)] for row in best],
             left=(),
         )
 

@@ -25,8 +25,8 @@ def note(message: str) -> None:
     print(_printable(message), file=sys.stderr)
 
 
-def show_summary(summary: Summary) -> None:
-    show([*summary.blocks, Text(summary.finding)])
+def show_summary(summary: Summary, details: bool = False) -> None:
+    show([Text(summary.finding), *summary.blocks, *(summary.details if details else ())])
 
 
 def show(blocks: Iterable[Block]) -> None:

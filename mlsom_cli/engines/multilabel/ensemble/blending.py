@@ -28,7 +28,7 @@ class Blend:
     def chances(self, opinion: Floats) -> Floats:
         """From the weighted sum of the opinions; both are (rows, labels)."""
         estimates = self.means + np.tensordot(self.sharing, _with_kin(opinion, self.kinship), 1)
-        chances = _logistic(np.tensordot(self.calibration, _terms(estimates), 1))
+        chances = calibrated(estimates, self.calibration)
         # A label that always or never occurred keeps its certainty.
         return np.where(_varies(self.means), chances, self.means)
 
@@ -42,10 +42,19 @@ def fit_blend(
     kinship = _kinship(targets, generator)
     with_kin = _with_kin(np.tensordot(weights, opinions, 1), kinship)
     sharing = _regress(with_kin, targets, np.array([1.0, 0.0]))
-    sample, varies = slice(None, None, truth.size // CALIBRATION_CELLS + 1), _varies(means)
-    terms = _terms(means + np.tensordot(sharing, with_kin[:, sample], 1))[..., varies]
-    calibration = _calibrate(terms.reshape(len(terms), -1), truth[sample, varies].ravel())
+    calibration = fit_calibration(means + np.tensordot(sharing, with_kin, 1), truth, means)
     return Blend(weights, kinship, sharing, means, calibration)
+
+
+def fit_calibration(estimates: Floats, truth: Bools, means: Floats) -> Floats:
+    """One curve for all labels, from held-out estimates (rows, labels) of about 0 to 1."""
+    sample, varies = slice(None, None, truth.size // CALIBRATION_CELLS + 1), _varies(means)
+    terms = _terms(estimates[sample])[..., varies]
+    return _calibrate(terms.reshape(len(terms), -1), truth[sample, varies].ravel())
+
+
+def calibrated(estimates: Floats, calibration: Floats) -> Floats:
+    return _logistic(np.tensordot(calibration, _terms(estimates), 1))
 
 
 def _regress(opinions: Floats, targets: Floats, default: Floats) -> Floats:

@@ -14,8 +14,9 @@ from mlsom_cli.report.drawing.canvas import INNER, MARGIN, WIDTH, Canvas, Pictur
 from mlsom_cli.report.drawing.lettering import SMALL
 from mlsom_cli.report.drawing.palette import BLUE, FAINT, GREY, INK, RED, Look
 from mlsom_cli.report.drawing.row_charts import row_charts
+from mlsom_cli.report.mlsom import phrases
 from mlsom_cli.report.mlsom.compare import SIGNIFICANCE
-from mlsom_cli.report.mlsom.phrases import MAIN_MEASURES, MEASURE_TITLES, p_value
+from mlsom_cli.report.mlsom.phrases import MEASURE_TITLES, p_value
 from mlsom_cli.storage.results import Result
 
 PANELS_IN_A_ROW = 3
@@ -23,24 +24,25 @@ PITCH = 14
 
 
 def comparison_pictures(result: Result[StudyFacts]) -> Iterator[Picture]:
-    f1 = _mean_f1(result).dropna()
-    if result.tables["summary"]["f1"].notna().any():
+    means = _mean_scores(result).dropna()
+    if result.tables["summary"][result.facts.datasets[0].measure].notna().any():
         yield spread_picture(result)
-    if len(f1) > 1:
+    if len(means) > 1:
         if friedman := result.facts.friedman:
             yield _mean_ranks(result, friedman)
         elif not result.facts.datasets[0].is_one_split:
-            yield _ties_with_best(result, f1)
-        yield _accuracy_and_time(result, f1)
+            yield _ties_with_best(result, means)
+        yield _accuracy_and_time(result, means)
 
 
 def spread_picture(result: Result[StudyFacts]) -> Picture:
-    """Precision, recall and F1 on one data set, or F1 on each of several."""
-    summary, methods = result.tables["summary"], list(_mean_f1(result).index)
+    """The main measures on one data set, or the chosen one on each of several."""
+    summary, methods = result.tables["summary"], list(_mean_scores(result).index)
     names = list(summary["dataset"].unique())
-    panels = [(name, name, "f1") for name in names]
+    lead = result.facts.datasets[0]
+    panels = [(name, name, lead.measure) for name in names]
     if len(names) == 1:
-        panels = [(MEASURE_TITLES[measure], names[0], measure) for measure in MAIN_MEASURES]
+        panels = [(MEASURE_TITLES[measure], names[0], measure) for measure in lead.main_measures]
     canvas, across = Canvas(), min(len(panels), PANELS_IN_A_ROW)
     for start in range(0, len(panels), across):
         row = panels[start : start + across]
@@ -56,7 +58,7 @@ def spread_picture(result: Result[StudyFacts]) -> Picture:
         "A small dot is one run's score on its test rows. The large one is the mean, and its bar "
         "one standard deviation to each side. Each panel has its own scale."
     )
-    title = "Scores" if len(names) == 1 else "F1 on each data set"
+    title = "Scores" if len(names) == 1 else f"{phrases.heading(lead.measure)} on each data set"
     return Picture("scores", f"{title}, with the spread over the runs", caption, canvas)
 
 
@@ -72,16 +74,26 @@ def _draw_spread(
     axes.errorbar(means[measure], range(len(methods)), xerr=spread, fmt="o", color=BLUE)
     for row in np.flatnonzero(means[measure].isna()):
         look = {"color": RED, "size": SMALL, "ha": "center", "va": "center"}
-        axes.text(0.5, float(row), "failed", look, transform=axes.get_yaxis_transform())
+        why = phrases.failure_cell(means["failure"].iloc[row])
+        axes.text(0.5, float(row), why, look, transform=axes.get_yaxis_transform())
     low, high = axes.get_xlim()
     margin = max(0.02 - (high - low), 0) / 2
     axes.set_xlim(max(low - margin, -0.02), min(high + margin, 1.02))
 
 
-def _mean_f1(result: Result[StudyFacts]) -> "pd.Series[float]":
+def _mean_scores(result: Result[StudyFacts]) -> "pd.Series[float]":
     """By method, the best first. Empty for one that failed anywhere."""
-    f1 = result.tables["summary"].groupby("method", sort=False)["f1"]
-    return f1.mean().where(f1.count() == f1.size()).sort_values(ascending=False, kind="stable")
+    lead = result.facts.datasets[0]
+    means = result.tables["summary"].groupby("method", sort=False)[lead.measure]
+    return (
+        means.mean()
+        .where(means.count() == means.size())
+        .sort_values(ascending=lead.sign < 0, kind="stable")
+    )
+
+
+def _title(result: Result[StudyFacts]) -> str:
+    return MEASURE_TITLES[result.facts.datasets[0].measure]
 
 
 def alike_groups(ranks: Sequence[float], difference: float) -> list[tuple[float, float]]:
@@ -99,7 +111,7 @@ def _mean_ranks(result: Result[StudyFacts], friedman: Friedman) -> Picture:
     ranks = result.tables["ranks"].set_index("method")["mean_rank"]
     count = len(ranks)
     difference = friedman.critical_difference
-    heading = f"mean rank by F1; the critical difference is {difference:.2f}"
+    heading = f"mean rank by {_title(result)}; the critical difference is {difference:.2f}"
     ticks = range(1, count + 1, math.ceil(count / 16))
     groups = alike_groups(list(ranks), difference)
     canvas = _diagram(ranks, "{:.2f}".format, (1, count), ticks, groups, heading)
@@ -111,15 +123,18 @@ def _mean_ranks(result: Result[StudyFacts], friedman: Friedman) -> Picture:
     return Picture("critical-difference", "Critical-difference diagram", caption, canvas)
 
 
-def _ties_with_best(result: Result[StudyFacts], f1: "pd.Series[float]") -> Picture:
+def _ties_with_best(result: Result[StudyFacts], means: "pd.Series[float]") -> Picture:
     """Ranks need several data sets, so the same diagram is drawn from the t-tests."""
     tests = result.tables["tests"]
     alike = tests[(tests["role"] == "best") & ~(tests["p_holm"] < SIGNIFICANCE)]["method"]
-    ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(f1.min() - 1e-3, f1.max() + 1e-3)
-    ends, stressed = (ticks[-1], ticks[0]), [f1.index[0], *alike]
-    canvas = _diagram(f1, "{:.3f}".format, ends, list(ticks), [], "mean F1", stressed)
+    ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(means.min() - 1e-3, means.max() + 1e-3)
+    ticks = ticks[:: result.facts.datasets[0].sign]
+    ends, stressed = (ticks[-1], ticks[0]), [means.index[0], *alike]
+    canvas = _diagram(
+        means, "{:.3f}".format, ends, list(ticks), [], f"mean {_title(result)}", stressed
+    )
     caption = (
-        "Mean ranks need several data sets, so this diagram has F1 for its axis. In bold are the "
+        "Mean ranks need several data sets, so this axis has the mean scores. In bold are the "
         "best method, and each that the corrected t-test, with Holm's adjustment, cannot tell from "
         f"it at {SIGNIFICANCE}."
     )
@@ -165,35 +180,35 @@ def _diagram(
     return canvas
 
 
-def _accuracy_and_time(result: Result[StudyFacts], f1: "pd.Series[float]") -> Picture:
+def _accuracy_and_time(result: Result[StudyFacts], means: "pd.Series[float]") -> Picture:
     times = pd.DataFrame(result.facts.times)
-    seconds = times.groupby("method")["seconds"].sum().reindex(f1.index).clip(lower=1e-6)
-    canvas, height = Canvas(), max(260, PITCH * len(f1))
-    room = lettering.widest(f1.index, 150)
+    seconds = times.groupby("method")["seconds"].sum().reindex(means.index).clip(lower=1e-6)
+    canvas, height = Canvas(), max(260, PITCH * len(means))
+    room = lettering.widest(means.index, 150)
     left, top, width = MARGIN + 46, MARGIN + 6, INNER - 46 - room - 30
     axes = canvas.chart(left, top, width, height)
-    margin = max(0.06 * (f1.max() - f1.min()), 0.005)
-    low, high = f1.min() - margin, f1.max() + margin
+    margin = max(0.06 * (means.max() - means.min()), 0.005)
+    low, high = (means.min() - margin, means.max() + margin)[:: result.facts.datasets[0].sign]
     decades = range(math.floor(np.log10(seconds.min())), math.floor(np.log10(seconds.max())) + 2)
-    axes.set(xscale="log", ylim=(low, high), ylabel="mean test F1")
+    axes.set(xscale="log", ylim=(low, high), ylabel=f"mean test {_title(result)}")
     axes.set(xlim=(10.0 ** decades[0], 10.0 ** decades[-1]))
     axes.set_xticks([10.0**power for power in decades], [f"{10.0**power:g}" for power in decades])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel("seconds for a fit with its predictions")
 
-    axes.hlines(f1, seconds, axes.get_xlim()[1], color=FAINT, linewidth=0.6)
+    axes.hlines(means, seconds, axes.get_xlim()[1], color=FAINT, linewidth=0.6)
     unbeaten = seconds <= seconds.cummin()
-    axes.step(seconds[unbeaten], f1[unbeaten], color=BLUE, linewidth=1)
-    axes.plot(seconds[~unbeaten], f1[~unbeaten], "o", color=GREY, mfc="white", clip_on=False)
-    axes.plot(seconds[unbeaten], f1[unbeaten], "o", color=BLUE, markersize=6, clip_on=False)
-    wanted = [top + height * (high - value) / (high - low) for value in f1]
-    for method, own, y in zip(f1.index, wanted, _spaced(wanted, top + height), strict=True):
+    axes.step(seconds[unbeaten], means[unbeaten], color=BLUE, linewidth=1)
+    axes.plot(seconds[~unbeaten], means[~unbeaten], "o", color=GREY, mfc="white", clip_on=False)
+    axes.plot(seconds[unbeaten], means[unbeaten], "o", color=BLUE, markersize=6, clip_on=False)
+    wanted = [top + height * (high - value) / (high - low) for value in means]
+    for method, own, y in zip(means.index, wanted, _spaced(wanted, top + height), strict=True):
         canvas.line([left + width, left + width + 24], [own, y], color=FAINT, linewidth=0.6)
         canvas.text(left + width + 28, y, lettering.shorten(method, room))
     total = ", summed over the data sets" if len(result.facts.datasets) > 1 else ""
     caption = (
         f"Times are those of this experiment{total}, so they depend on the computer and its load. "
-        "The filled points are the methods that no other beats in both F1 and time."
+        "The filled points are the methods that no other beats in both score and time."
     )
     return Picture("accuracy-time", "Accuracy against time", caption, canvas)
 

@@ -15,6 +15,7 @@ from mlsom_cli.report.drawing import lettering
 from mlsom_cli.report.drawing.canvas import INNER, MARGIN, Canvas, Picture, house_style
 from mlsom_cli.report.drawing.lettering import SMALL
 from mlsom_cli.report.drawing.palette import INK, series
+from mlsom_cli.report.mlsom.phrases import MEASURE_TITLES, heading
 from mlsom_cli.storage.outputs import write_output
 from mlsom_cli.storage.results import Result
 
@@ -28,7 +29,7 @@ TITLES = {
 LOGARITHMIC_FROM = 20  # the ratio of a key's largest value to its smallest
 MOST_MARKED = 30  # points of a curve
 MOST_WRITTEN = 12  # cells along a side of a grid
-_CAUTION = "These are test scores, so the highest point is flattered by being picked from them."
+_CAUTION = "These are test scores, so the best point is flattered by being picked from them."
 
 
 def write_sweep_figure(result: Result[SweepFacts], stem: Path) -> None:
@@ -51,6 +52,7 @@ def _curves(result: Result[SweepFacts]) -> Picture:
     canvas, panels = Canvas(), _panels(result)
     names = [data.name for data in result.facts.datasets]
     canvas.legend([(name, series(at)) for at, name in enumerate(names)])
+    title = MEASURE_TITLES[result.facts.datasets[0].measure]
     across = min(max(len(panels), 1), 2)
     step, charts = INNER / across, []
     for at, (key, points) in enumerate(panels.items()):
@@ -59,7 +61,7 @@ def _curves(result: Result[SweepFacts]) -> Picture:
         below = 32 + _upright_room(_in_order(points["value"]), step - 62)
         axes = canvas.chart(MARGIN + at % across * step + 44, top, step - 62, 170, below)
         _draw_curves(axes, points, names, step - 62)
-        axes.set(xlabel=TITLES.get(key, key), ylabel="test F1")
+        axes.set(xlabel=TITLES.get(key, key), ylabel=f"test {title}")
         charts.append(axes)
     limits = [limit for axes in charts for limit in axes.get_ylim()]
     for axes in charts:
@@ -70,19 +72,25 @@ def _curves(result: Result[SweepFacts]) -> Picture:
         else "while the others stay as configured. The band or bar is one standard deviation "
         "over the runs"
     )
-    caption = f"The mean F1 as one setting varies, {others}. {_CAUTION}"
-    return Picture("sweep", "F1 against each setting", caption, canvas)
+    caption = f"The mean {title} as one setting varies, {others}. {_CAUTION}"
+    return Picture(
+        "sweep",
+        f"{heading(result.facts.datasets[0].measure)} against each setting",
+        caption,
+        canvas,
+    )
 
 
 def _panels(result: Result[SweepFacts]) -> dict[str, pd.DataFrame]:
-    """For each key, its points: dataset, value, f1, f1_sd, and whether a line joins them."""
-    summary, panels = result.tables["summary"], {}
+    """For each key, its points: dataset, value, score, spread, and whether a line joins them."""
+    measure, panels = result.facts.datasets[0].measure, {}
+    summary = result.tables["summary"].rename(columns={measure: "score", f"{measure}_sd": "spread"})
     for key in result.facts.keys:
         points = summary[summary["varied"].isin([key, "grid"])].rename(columns={key: "value"})
-        means = points.groupby(["dataset", "value"], sort=False)[["f1", "f1_sd"]].mean()
+        means = points.groupby(["dataset", "value"], sort=False)[["score", "spread"]].mean()
         means = means.reset_index()
         if result.facts.mode == "grid":
-            means["f1_sd"] = np.nan
+            means["spread"] = np.nan
         if len(means):
             panels[key] = means.assign(joined=_numbers(means["value"]).notna())
     # As in the paper, SOM-MLL stands beside the numbers of neighbours.
@@ -98,13 +106,13 @@ def _draw_curves(axes: Axes, points: pd.DataFrame, names: list[str], room: float
     for at, name in enumerate(names):
         own, look = points[points["dataset"] == name], series(at)
         line, apart = own[own["joined"]], own[~own["joined"]]
-        axes.plot(line["x"], line["f1"], markevery=len(line) // MOST_MARKED + 1, **look)
-        low, high = line["f1"] - line["f1_sd"], line["f1"] + line["f1_sd"]
+        axes.plot(line["x"], line["score"], markevery=len(line) // MOST_MARKED + 1, **look)
+        low, high = line["score"] - line["spread"], line["score"] + line["spread"]
         axes.fill_between(line["x"], low, high, color=look["color"], alpha=0.13, linewidth=0)
         if len(apart):
             beside = 0.35 * (at - (len(names) - 1) / 2) / len(names)
             x = apart["x"] + beside
-            axes.errorbar(x, apart["f1"], apart["f1_sd"], linestyle="", elinewidth=0.8, **look)
+            axes.errorbar(x, apart["score"], apart["spread"], linestyle="", elinewidth=0.8, **look)
 
 
 def _place_values(axes: Axes, values: "pd.Series[str]", room: float) -> "pd.Series[float]":
@@ -145,6 +153,8 @@ def _grids(result: Result[SweepFacts]) -> Picture:
     summary = result.tables["summary"]
     points = summary[summary["varied"] == "grid"]
     keys = sorted(result.facts.keys, key=lambda key: -points[key].nunique())
+    measure = result.facts.datasets[0].measure
+    title = MEASURE_TITLES[measure]
     canvas, groups = Canvas(), points.groupby("dataset", sort=False)
     across = min(len(groups), 2)
     step = INNER / across
@@ -152,31 +162,33 @@ def _grids(result: Result[SweepFacts]) -> Picture:
         if at % across == 0:
             y = canvas.bottom + 22
         x, room = MARGIN + at % across * step + 84, step - 100
-        f1 = own.pivot_table("f1", keys[1], keys[0])
-        f1 = f1.reindex(index=_in_order(own[keys[1]]), columns=_in_order(own[keys[0]]))
+        means = own.pivot_table(measure, keys[1], keys[0])
+        means = means.reindex(index=_in_order(own[keys[1]]), columns=_in_order(own[keys[0]]))
         canvas.heading(x, y - 10, str(name), room)
-        _draw_grid(canvas.chart(x, y, room, 190), f1, room)
-        ends = f"F1 {np.nanmin(f1):.3f}", f"{np.nanmax(f1):.3f}"
-        below = 226 + _upright_room(list(f1.columns), room)
+        _draw_grid(canvas.chart(x, y, room, 190), means, room)
+        ends = f"{title} {np.nanmin(means):.3f}", f"{np.nanmax(means):.3f}"
+        below = 226 + _upright_room(list(means.columns), room)
         canvas.color_bar(x, y + below, 120, colormaps["viridis"], *ends)
     rest = f", averaged over {', '.join(keys[2:])}" if keys[2:] else ""
-    caption = f"The mean F1 for each pair of values{rest}. {_CAUTION}"
-    return Picture("sweep-grid", f"F1 against {keys[0]} and {keys[1]}", caption, canvas)
+    caption = f"The mean {title} for each pair of values{rest}. {_CAUTION}"
+    return Picture(
+        "sweep-grid", f"{heading(measure)} against {keys[0]} and {keys[1]}", caption, canvas
+    )
 
 
-def _draw_grid(axes: Axes, f1: pd.DataFrame, room: float) -> None:
-    rows, columns = f1.shape
+def _draw_grid(axes: Axes, means: pd.DataFrame, room: float) -> None:
+    rows, columns = means.shape
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-    middle = np.interp(0.55, (0, 1), (np.nanmin(f1), np.nanmax(f1)))
-    axes.pcolormesh(*edges, f1.to_numpy(), cmap="viridis")
+    middle = np.interp(0.55, (0, 1), (np.nanmin(means), np.nanmax(means)))
+    axes.pcolormesh(*edges, means.to_numpy(), cmap="viridis")
     axes.grid(False)
-    _name_slots(axes, list(f1.columns), room)
+    _name_slots(axes, list(means.columns), room)
     stride = math.ceil(rows / 16)
-    names = [lettering.shorten(name, 62, SMALL) for name in f1.index[::stride]]
+    names = [lettering.shorten(name, 62, SMALL) for name in means.index[::stride]]
     axes.set_yticks(range(0, rows, stride), names)
-    axes.set(xlabel=f1.columns.name, ylabel=f1.index.name)
+    axes.set(xlabel=means.columns.name, ylabel=means.index.name)
     if rows <= MOST_WRITTEN and room / columns > 28:
-        for (row, column), value in np.ndenumerate(f1.to_numpy()):
+        for (row, column), value in np.ndenumerate(means.to_numpy()):
             if not math.isnan(value):
                 color = INK if value > middle else "white"
                 look = {"size": SMALL, "color": color, "ha": "center", "va": "center"}

@@ -31,7 +31,10 @@ def train_pictures(result: Result[StudyFacts]) -> Iterator[Picture]:
         yield from map_pictures(model, view)
     yield spread_picture(result)
     yield from _precision_and_recall(result.tables["labels"])
-    if result.archives["scores"].value["scores"] is not None:
+    if (
+        result.archives["scores"].value["scores"] is not None
+        and not result.facts.datasets[0].target
+    ):
         yield _thresholds(result, model)
 
 
