@@ -24,7 +24,7 @@ from mlsom_cli.methods.scikit_learn import Guarded, as_matrix, fit_powerset, fit
 
 LABEL_SET_SIZE = 3  # of RAkEL
 RAKEL_PASSES = 6  # which makes two models for each label, as its authors advise
-_CS = (0.1, 1, 10)
+_CS = (3, 30, 0.3)  # of equals, the first wins
 
 
 def _logistic(features: Any, seed: int, c: float) -> Any:

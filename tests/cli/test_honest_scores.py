@@ -21,7 +21,7 @@ def said(output):
 
 
 def finding(output):
-    return " ".join(output.stdout.split("\n\n")[-1].split())
+    return " ".join(output.stdout.split("\n\n")[0].split())
 
 
 def rows_of(output):

@@ -28,7 +28,7 @@ def refusal(start, command):
         ("train", "som: {rows: 400, columns: 400, epochs: 100000}", "epochs"),
         ("train", "som: {epochs: 1000000000}", "at most 100,000"),
         ("train", "{method: som-ensemble, ensemble: {maps: 1000000000}}", "ensemble.maps"),
-        ("compare", "som: {rows: 1000, columns: 1000}", "neurons"),
+        ("compare --method paper", "som: {rows: 1000, columns: 1000}", "neurons"),
         ("train", ALIASES, "aliases"),
         (
             "sweep",
@@ -46,7 +46,7 @@ def test_settings(start, tmp_path, command, config, message):
 def test_a_method_that_would_take_days(start, tmp_path):
     rows = (f"{row % 1009},{row % 2}" for row in range(4_000_000))
     (tmp_path / "tall.csv").write_text("\n".join(["x,label", *rows]))
-    command = "mlsom compare --dataset tall.csv --labels label --set split.runs=1"
+    command = "mlsom compare --dataset tall.csv --labels label --method all --set split.runs=1"
     assert "One fit of svm-br" in refusal(start, command)
 
 

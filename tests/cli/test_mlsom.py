@@ -93,7 +93,7 @@ def test_twins_are_counted_and_left_out(cli, awkward):
     rows[30:].to_csv("mixed.csv", index=False)
     rows[40:].to_csv("new.csv", index=False)
     command = f"mlsom train --dataset train.csv --labels last:5 {QUICK}"
-    output = cli(f"{command} --test mixed.csv --out mixed")
+    output = cli(f"{command} --test mixed.csv --out mixed --details")
     assert "10.0 of train's 30 test rows have a twin" in " ".join(output.stdout.split())
     cli(f"{command} --test new.csv --out new")
     assert summary("mixed")["f1_without_twins"].tolist() == summary("new")["f1"].tolist()
@@ -127,9 +127,11 @@ def test_bad_input_gets_one_message_and_leaves_nothing(cli, arguments, message):
 
 @pytest.mark.parametrize("rule", ["auto", "per-label"])
 def test_every_method_survives_labels_of_one_value(cli, awkward, rule):
-    output = cli(f"mlsom compare {awkward} {QUICK} --set classifier.rule={rule} --out out")
+    output = cli(
+        f"mlsom compare {awkward} {QUICK} --method all --set classifier.rule={rule} --out out"
+    )
     table = summary().set_index("method")
-    assert tuple(table.index) == get_args(MethodName)
+    assert sorted(table.index) == sorted(get_args(MethodName))
     assert table["f1"].between(0.4, 1).all()
     assert table["auc"].drop("svm-lp").notna().all()
     assert max(map(len, output.stdout.splitlines())) <= 80
@@ -137,7 +139,7 @@ def test_every_method_survives_labels_of_one_value(cli, awkward, rule):
 
 def test_a_method_scores_the_same_alone_and_in_a_comparison(cli):
     cli(f"mlsom train --dataset flags {QUICK} --out alone")
-    methods = "--method constant --method ml-som"
+    methods = "--method constant --method ml-som --set rules=own"
     cli(f"mlsom compare --dataset emotions --dataset flags {methods} {QUICK} --out out")
     assert summary()["f1"].tolist()[2:] == summary("alone")["f1"].tolist()[::-1]
 
@@ -145,7 +147,8 @@ def test_a_method_scores_the_same_alone_and_in_a_comparison(cli):
 def test_the_baselines_agree_with_their_known_figures(cli):
     known = {"constant": 0.464, "svm-br": 0.592, "svm-lp": 0.661, "tree-br": 0.536}
     known |= {"tree-lp": 0.517, "knn-br": 0.613, "knn-lp": 0.619, "mlknn": 0.624}
-    cli(f"mlsom compare --dataset emotions --method {','.join(known)} --jobs 1 --out out")
+    methods = f"--method {','.join(known)} --set rules=own"
+    cli(f"mlsom compare --dataset emotions {methods} --jobs 1 --out out")
     assert summary().set_index("method")["f1"].to_dict() == pytest.approx(known, abs=0.025)
 
 
@@ -246,3 +249,42 @@ def test_slow_imports_are_avoided(tmp_path, command, unwanted):
     loaded = set(output.splitlines()[-1].split())
     assert "typer" in loaded
     assert not loaded & unwanted
+
+
+def test_every_method_that_gives_scores_gets_the_same_rule(cli):
+    methods = "--method mlknn,svm-br,svm-lp,ml-som"
+    printed = cli(f"mlsom compare --dataset emotions {methods} {QUICK} --out out").stdout
+    cli(f"mlsom compare --dataset emotions {methods} {QUICK} --set rules=own --out own")
+    runs = pd.read_csv("out/runs.csv").fillna("").drop_duplicates("method")
+    assert runs["choices"].str.contains("top-k").tolist() == [True, True, False, True]
+    assert "by the top-k rule, except: svm-lp in its own way" in " ".join(printed.split())
+    assert (summary()["f1"] - summary("own")["f1"])[:2].min() > 0.02
+    assert "som-mll" not in printed
+
+
+@pytest.mark.parametrize(
+    ("measure", "title", "ascending"),
+    [("macro-f1", "macro F1", False), ("hamming-loss", "Hamming loss", True)],
+)
+def test_the_chosen_measure_is_shown_ranked_and_tested(cli, measure, title, ascending):
+    chosen, column = f"{QUICK} --set classifier.measure={measure}", measure.replace("-", "_")
+    assert f"has a {title} of" in cli(f"mlsom train --dataset flags {chosen}").stdout
+    command = f"mlsom compare --dataset emotions --method mlknn,constant,logistic {chosen}"
+    printed = cli(f"{command} --out out --report").stdout
+    best = summary().sort_values(column, ascending=ascending).iloc[0]
+    assert f"{best['method']} has the best {title}, {best[column]:.3f}" in printed
+    assert pd.read_csv("out/ranks.csv")["method"][0] == best["method"]
+    assert f"{column}_difference" in pd.read_csv("out/tests.csv")
+    assert f"**{best[column]:.3f}**" in Path("out/tables.md").read_text("utf-8")
+    assert f"\\textbf{{{best[column]:.3f}}}" in Path("out/tables.tex").read_text("utf-8")
+
+
+def test_the_tuned_baselines_learn(cli):
+    methods = "logistic,svm-rbf,boosting,chains,rakel"
+    cli(f"mlsom compare --dataset emotions --method {methods} --set split.runs=1 --out out")
+    assert summary()["f1"].between(0.62, 0.75).all()
+
+
+def test_the_headline_command_prints_little_and_the_finding_first(cli):
+    lines = cli("mlsom train --config emotions.yaml").output.splitlines()
+    assert lines[0].startswith("On emotions, ml-som has an F1 of") and len(lines) <= 30

@@ -143,5 +143,7 @@ def test_the_estimator_gives_the_commands_numbers(cli, method, estimator, thresh
 
 
 def test_a_configs_threshold_is_for_its_own_method(cli):
-    output = cli("mlsom train --config flags.yaml --method som-ensemble --set split.runs=1")
+    output = cli(
+        "mlsom train --config flags.yaml --method som-ensemble --set split.runs=1 --details"
+    )
     assert "top-k" in output.stdout and "classifier.threshold" in output.stderr

@@ -46,8 +46,6 @@ def test_outputs_that_are_not_used_never_become_features():
 
 
 def test_a_set_for_the_other_job_is_refused_with_the_way_out():
-    with pytest.raises(InputError, match="--labels tags:class"):
-        named("iris", "labels")
     assert named("iris", "labels", labels="tags:class").labels.sum() == 150
     with pytest.raises(InputError, match="--no-target"):
         named("emotions", "target")

@@ -29,7 +29,7 @@ def test_a_users_estimators_meet_the_same_splits():
 
 def test_a_built_in_name_is_not_for_reuse():
     with pytest.raises(ValueError, match="built-in"):
-        mlsom_cli.compare("flags", estimators={"mlknn": RidgeClassifier()})
+        mlsom_cli.compare("flags", ["mlknn"], estimators={"mlknn": RidgeClassifier()})
 
 
 def test_a_wrapper_that_has_no_probabilities():

@@ -7,6 +7,7 @@ from sklearn import metrics
 
 from mlsom_cli.experiments.mlsom.ranking import ranking_measures
 from mlsom_cli.experiments.mlsom.statistics import holm, paired_t_test, rank_methods
+from mlsom_cli.report.mlsom.phrases import RANKING_MEASURES
 
 
 def test_the_plain_test_is_scipys_and_the_corrected_one_is_worked_by_hand():
@@ -43,12 +44,27 @@ def test_ranking_measures_equal_scikit_learns(seed):
     truth[0], truth[1] = True, False
     some = truth.any(axis=1)  # rows with nothing to rank are left out
     both = some & ~truth.all(axis=1)
-    assert ranking_measures(truth, scores) == pytest.approx(
+    found = ranking_measures(truth, scores)
+    assert {name: found[name] for name in RANKING_MEASURES} == pytest.approx(
         {
             "ranking_loss": metrics.label_ranking_loss(truth[both], scores[both]),
             "average_precision": metrics.label_ranking_average_precision_score(
                 truth[some], scores[some]
             ),
             "auc": metrics.roc_auc_score(truth, scores),
+            "micro_auc": metrics.roc_auc_score(truth, scores, average="micro"),
+            "coverage": metrics.coverage_error(truth[some], scores[some]) - 1,  # Mulan's is from 0
         }
     )
+    untied = random.random(truth.shape)
+    assert ranking_measures(truth, untied)["ndcg_at_3"] == pytest.approx(
+        metrics.ndcg_score(truth[some], untied[some], k=3)
+    )
+
+
+def test_the_top_labels_worked_by_hand():
+    truth = np.array([[1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 0]]) > 0
+    found = ranking_measures(truth, np.array([[0.9, 0.8, 0.1, 0.2], [0.7, 0.6, 0.5, 0.1], [1] * 4]))
+    expected = {"one_error": 1 / 2, "coverage": (3 + 1) / 2, "precision_at_1": 1 / 2}
+    expected |= {"precision_at_3": 1 / 3, "precision_at_5": (2 / 5 + 1 / 5) / 2}
+    assert {name: found[name] for name in expected} == pytest.approx(expected)

@@ -56,5 +56,7 @@ def test_a_terminal_gets_colours(draw, monkeypatch):
 
 @pytest.mark.parametrize(("method", "drawn"), [("som-mll", True), ("mlknn", False)])
 def test_train_draws_the_map_if_there_is_one(cli, method, drawn):
-    printed = cli(f"mlsom train --dataset flags --method {method} --set split.runs=1").stdout
+    printed = cli(
+        f"mlsom train --dataset flags --method {method} --set split.runs=1 --details"
+    ).stdout
     assert ("main label on the first run's 5×5 hexagonal map" in printed) == drawn

@@ -46,7 +46,7 @@ def test_the_page_has_the_terminals_words_and_each_figure(cli, command, figures)
     names = {path.name for path in Path("out/figures").iterdir()}
     assert names == {f"{name}.{suffix}" for name in figures for suffix in ("png", "svg")}
     page = html.unescape(Path("out/report.html").read_text("utf-8"))
-    finding = " ".join(printed.split("\n\n")[-1].split())
+    finding = " ".join(printed.split("\n\n")[0].split())
     assert page.index(finding) < page.index("<table") < page.index("<svg")
     assert page.count("<svg") == len(figures)
     assert set(re.findall(r"\d\.\d{3}", printed)) <= set(re.findall(r"\d\.\d{3}", page))

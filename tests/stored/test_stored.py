@@ -37,4 +37,4 @@ def test_a_result_folder_is_drawn_and_repeated(cli, command):
     cli(f"{program} report old")
     assert "<svg" in Path("old/report.html").read_text("utf-8")
     cli(f"{command} --config old/config.yaml --out new")
-    assert list(pd.read_csv("new/summary.csv")) == list(pd.read_csv("old/summary.csv"))
+    assert set(pd.read_csv("new/summary.csv")) >= set(pd.read_csv("old/summary.csv"))

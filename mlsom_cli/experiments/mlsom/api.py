@@ -12,7 +12,7 @@ from mlsom_cli.experiments.mlsom import compare as comparison
 from mlsom_cli.experiments.mlsom.facts import StudyFacts
 from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.experiments.runner.workers import Workers
-from mlsom_cli.methods.table import METHODS, estimator_method
+from mlsom_cli.methods.table import estimator_method
 from mlsom_cli.storage.results import Result
 
 
@@ -28,7 +28,7 @@ def compare(
 
     Args:
         datasets: Catalogue names, files or configs.
-        methods: Built-in methods, by name. All of them by default.
+        methods: Built-in methods, by name, or `paper` or `all`. By default, a few strong ones.
         estimators: scikit-learn estimators that take a 0/1 table of labels, by the name that
             each is to have in the tables. They get the encoded and scaled features.
         settings: Keys of the config, such as `{"split.runs": 5, "dataset.labels": "last:6"}`.
@@ -39,8 +39,10 @@ def compare(
         A result whose `tables` are DataFrames: summary, runs, labels, tests and ranks.
     """
     estimators = estimators or {}
-    if taken := sorted(METHODS.keys() & estimators.keys()):
-        raise InputError(f"'{taken[0]}' is a built-in method. Give your estimator another name.")
+    if taken := sorted(estimators.keys() & {*(methods or ())}):
+        raise InputError(
+            f"'{taken[0]}' names a built-in method too. Give your estimator another name."
+        )
     entries = [datasets] if isinstance(datasets, str | PathLike) else datasets
     flags = {**(settings or {}), "methods": methods}
     study = load_study(CompareSettings, None, [fspath(entry) for entry in entries], flags=flags)

@@ -33,7 +33,10 @@ def compare(
     more: Sequence[Method] = (),
 ) -> Result[StudyFacts]:
     named = (name for choice in settings.methods for name in _named(choice, settings, datasets))
-    methods = [*(METHODS[name] for name in dict.fromkeys(named)), *more]
+    # A user's estimator takes the place of a built-in method of its name.
+    methods = [
+        *({name: METHODS[name] for name in named} | {own.name: own for own in more}).values()
+    ]
     if not methods:
         raise InputError("There is no method to compare. Name some with --method.")
     trials = []
