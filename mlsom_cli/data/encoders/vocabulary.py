@@ -20,6 +20,7 @@ from mlsom_cli.data.sparse import Numbers, as_sparse, count_cells, csr, marks, t
 
 FEWEST_ROWS = 2  # for a term to be kept: one row teaches nothing, and might be known by it
 RARITY_POWER = 0.75  # of the inverse document frequency
+SAMPLE_ROWS = 5000  # tell the usual length of a row
 MANY_COLUMNS = 200  # of numbers, to be held sparse
 MOST_FILLED = 0.1  # the share of their cells that are not 0
 
@@ -52,10 +53,14 @@ class Vocabulary:
 
     def apply(self, bag: Bag) -> Any:
         """Sparse (rows, terms)."""
-        places = self._index.get_indexer(pd.Index(bag.terms, dtype=object))
+        counts, places = bag.counts[bag.codes], np.full(len(bag.terms), -1)
+        present = np.zeros(len(bag.terms), bool)
+        present[counts.indices] = True  # a block of rows has few of its file's terms
+        places[present] = self._index.get_indexer(pd.Index(bag.terms[present], dtype=object))
         if self.weighting.weights[-1]:
             places[places < 0] = len(self.terms) - 1
-        return self.weighting.apply(_gather(bag, places, len(self.terms)))
+        counts = counts @ marks(places, len(self.terms))
+        return self.weighting.apply(counts)
 
     @cached_property
     def _index(self) -> Any:
@@ -90,7 +95,7 @@ def fit_vocabulary(source: int, feature: Encoder, bag: Bag, most: int) -> Vocabu
     weights[-1] *= not isinstance(feature, Text) and others > 0
     places = np.full(len(rows), len(kept) if weights[-1] else -1)
     places[kept] = np.arange(len(kept))
-    sample = _gather(bag.take(slice(None, None, len(bag.codes) // 5000 + 1)), places, len(weights))
+    sample = held[bag.codes[:: len(bag.codes) // SAMPLE_ROWS + 1]] @ marks(places, len(weights))
     return Vocabulary(source, "\n".join([*terms, ""]), _fit_weighting(sample, weights))
 
 
@@ -137,13 +142,6 @@ def _finite(values: Numbers, sources: Ints) -> Any:
 def _in_units(cells: Any, units: Floats) -> Any:
     scaled = (cells.data / units[cells.indices]).clip(-1e12, 1e12).astype(np.float32)
     return csr((scaled, cells.indices, cells.indptr), shape=cells.shape)
-
-
-def _gather(bag: Bag, places: Ints, width: int) -> Any:
-    """The rows' counts, with each of the bag's terms in its place, or left out for −1."""
-    if 2 * len(bag.codes) < bag.counts.shape[0]:
-        return bag.counts[bag.codes] @ marks(places, width)
-    return (bag.counts @ marks(places, width))[bag.codes]
 
 
 def _rarity(rows_with: Any, rows: int) -> Floats:
