@@ -1,14 +1,16 @@
-"""The ensemble's fit and predict, beside 100 extra trees and as the table grows."""
+"""The ensemble's fit and predict, beside extra trees and a tuned kernel, and as the table grows."""
 
 import time
 import tracemalloc
 from functools import partial
+from itertools import islice
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.accuracy import predict, runs
+from benchmarks.accuracy import DATASETS, predict, runs
 from benchmarks.harness import Check, Race, race, show
+from benchmarks.kernel_ridge import kernel_ridge
 from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.engines.multilabel.classifier import TrainingRows
@@ -27,6 +29,7 @@ MOST_GROWTH = 20
 def run():
     for name in ("yeast", "scene"):
         yield beside_extra_trees(name)
+    yield beside_kernel()
     for what, shapes in GROWTH.items():
         before, after = (np.array(cost(*shape)) for shape in shapes)
         size = "{:,} × {:,} with {:,} labels".format(*shapes[1])
@@ -52,6 +55,29 @@ def beside_extra_trees(name):
         aim=2,
         quality=f"F1 {theirs:.3f} (peer), {ours:.3f} (ours)",
         equal_quality=ours >= theirs,
+    )
+
+
+def beside_kernel():
+    """On the first three default splits of each of the nine sets."""
+
+    def kernel(fitting, test):
+        return kernel_ridge(*fitting.training.labelled(), test)
+
+    def mean_f1(method, classify):
+        splits = [split for name in DATASETS for split in islice(runs(name, method), 3)]
+        return lambda: np.mean([measure(truth, classify(*given))["f1"] for *given, truth in splits])
+
+    works = mean_f1("knn-br", kernel), mean_f1("som-ensemble", partial(predict, "som-ensemble"))
+    peer_seconds, our_seconds, theirs, ours = race(*works, rounds=1)
+    return Race(
+        "Ensemble fit and predict, nine sets",
+        "tuned Laplacian kernel ridge",
+        peer_seconds,
+        our_seconds,
+        required=4,
+        quality=f"mean F1 {theirs:.3f} (peer), {ours:.3f} (ours)",
+        equal_quality=ours >= theirs - 0.003,  # what other rounding can move
     )
 
 
