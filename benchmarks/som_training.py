@@ -117,11 +117,11 @@ def run():
     for name, tables in sets.items():
         work, som = f"Ten trainings, {name}", SomSettings(learning_rate=PAPER_RATES[name])
         long = name in ("yeast", "genbase")  # a peer takes tens of seconds for these
-        yield contest(work, "MiniSom", stacked, tables, som, 20, 40, rounds=1 if long else 2)
-        yield contest(work, "numbasom", stacked, tables, som, 1, 2, rounds=2 if long else 5)
+        yield contest(work, "MiniSom", stacked, tables, som, 30, 45, rounds=1 if long else 2)
+        yield contest(work, "numbasom", stacked, tables, som, 1.7, 2, rounds=2 if long else 5)
     for name, side in [("emotions", 5), ("yeast", 5), ("emotions", 20)]:
         work, som = f"One SOM.fit, {name}, {side}×{side}", SomSettings(side, side)
-        yield contest(work, "MiniSom", estimator, sets[name][:1], som, 8, 20, rounds=2)
+        yield contest(work, "MiniSom", estimator, sets[name][:1], som, 15, 20, rounds=2)
     batch = SomSettings(20, 20, epochs=10, training="batch")
     work = "Ten batch epochs, 100,000 × 100, 20×20"
     yield contest(work, "xpysom", estimator, [blobs(100_000, 100)], batch, 2, 3, rounds=2)

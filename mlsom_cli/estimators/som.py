@@ -23,6 +23,7 @@ from mlsom_cli.config.dataset import DatasetSettings, SplitSettings
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.config.validation import validate
+from mlsom_cli.data.encoders.table import form_for
 from mlsom_cli.engines.multilabel.classifier import MixedTable, TrainingRows, dense_part
 from mlsom_cli.engines.som.maps import train_maps
 from mlsom_cli.engines.som.winners import find_winners, map_errors, middle
@@ -128,9 +129,7 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
         not vote.
         """
         method, settings = METHODS[self._method], _section(self, ClassifierSettings)
-        features = fit_method_rows(self, X, method.takes)
         y = _target(y)
-        check_consistent_length(dense_part(features), y)
         self.multilabel_ = y.ndim == 2
         if self.multilabel_:
             labels, known = _labels(y)
@@ -144,6 +143,8 @@ class _MapClassifier(ClassifierMixin, BaseEstimator):
             labels = np.zeros((len(y), len(self.classes_)), bool)
             labels[known] = y[known, None] == self.classes_
             settings = settings.for_classes()
+        features = fit_method_rows(self, X, form_for(method.takes, int(known.sum())))
+        check_consistent_length(dense_part(features), y)
         if settings.rule == settings.count == "auto" != settings.threshold:
             settings = replace(settings, rule="threshold")
         setup = Setup(

@@ -31,6 +31,7 @@ Form = Literal["dense", "reduced", "sparse", "mostly-sparse"]
 MOST_TERMS = 200_000  # of one column
 MOST_SLOPES = 2**25  # terms × labels
 SMALL_TABLE = 2**25  # cells
+FEW_LABELLED = 400  # rows
 LEVELS_BESIDE_TERMS = 4  # of a category that is held sparse, the commonest stay dense too
 AXES = 48
 AXES_ROWS = 20_000
@@ -66,6 +67,11 @@ class TermEncoding:
         if self.axes is None:
             return MixedTable(dense, terms)
         return np.hstack([dense, reduced(terms, self.axes)])
+
+
+def form_for(form: Form, labelled: int) -> Form:
+    """A few labelled rows are better served by every column, rare ones too, held dense."""
+    return "sparse" if form == "mostly-sparse" and labelled < FEW_LABELLED else form
 
 
 def fit_table(

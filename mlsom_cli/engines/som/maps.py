@@ -10,7 +10,7 @@ from mlsom_cli.config.som import SomSettings
 from mlsom_cli.engines.som.batch import falling_radii, train_batch
 from mlsom_cli.engines.som.grid import Grid
 from mlsom_cli.engines.som.projection import fit_projection, principal_axes
-from mlsom_cli.engines.som.sequential import Training, train_sequential
+from mlsom_cli.engines.som.sequential import Training, enough_precision, train_sequential
 from mlsom_cli.errors import InputError
 
 MAX_NEURONS = 250_000
@@ -35,11 +35,14 @@ def train_maps(
     settings: Sequence[SomSettings],
     generators: Sequence[np.random.Generator],
     starts: Sequence[Floats] | None = None,
+    *,
+    exact: bool = False,
 ) -> list[Map]:
     """Train the i-th map on the i-th table (rows, features), together wherever that is quicker.
 
     Each map needs a generator of its own, and then depends on the others only by rounding.
     `starts` (neurons, features) take the place of the first weights that the settings ask for.
+    If `exact`, sequential training keeps to double precision.
     """
     for table, one in zip(tables, settings, strict=True):
         check_size(one, *table.shape)
@@ -54,7 +57,8 @@ def train_maps(
             weights[i] = train_batch(grid, table, start, falling_radii(grid, one))
         else:
             projection = fit_projection(table, start, ranges, one.epochs * len(table))
-            waiting[i] = Training(grid, table, start, projection, one, generators[i])
+            precision = np.float64 if exact else enough_precision(table, start, one)
+            waiting[i] = Training(grid, table, start, projection, one, generators[i], precision)
     weights.update(zip(waiting, train_sequential(list(waiting.values())), strict=True))
     return [Map(grid, weights[i]) for i, grid in enumerate(grids)]
 

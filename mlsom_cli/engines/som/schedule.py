@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from mlsom_cli.common.arrays import Floats, Ints
 from mlsom_cli.engines.som.grid import Grid
 
 STRONGEST_PULL = 1 - 1e-12  # a pull of 1 has an infinite growth
-FAINTEST_EXPONENT = 40  # a pull below exp(−40) is lost in rounding, and is slow to compute
+# By a number's bytes: a pull below exp(−this) is lost in rounding, and is slow to compute.
+FAINTEST_EXPONENT = {8: 40, 4: 14}
 PAIR_TABLE_NEURONS = 1024  # up to here, a table of every pair of neurons is small enough
 CELLS_AHEAD = 2**14
 
@@ -30,9 +31,14 @@ class Pulls:
     experiment share a decay. So a block's pulls are computed as a small table, and looked up.
     """
 
-    def __init__(self, grid: Grid, decays: Sequence[Decay], block: int) -> None:
+    def __init__(
+        self, grid: Grid, decays: Sequence[Decay], block: int, dtype: np.dtype[Any]
+    ) -> None:
+        self._dtype, self._faintest = dtype, FAINTEST_EXPONENT[dtype.itemsize]
         self._decays, self._block = list(dict.fromkeys(decays)), block
-        self._squared, self._rings = _rings(grid, max(decay.radius for decay in decays))
+        self._squared, self._rings = _rings(
+            grid, max(decay.radius for decay in decays), self._faintest
+        )
         numbers = np.array([self._decays.index(decay) for decay in decays])
         lines = numbers[None, :, None] * block + np.arange(block)
         # (neurons, maps, steps): where in a table each step of each map begins
@@ -47,10 +53,10 @@ class Pulls:
             step = np.arange(first * self._block, min(first + ahead, blocks) * self._block)
             left = np.maximum(1 - step.reshape(-1, 1, self._block, 1) / steps, 0)
             exponent = self._squared / np.maximum(2 * (radius * left) ** 2, 1e-9)
-            pull = np.exp(-np.minimum(exponent, FAINTEST_EXPONENT))
-            pull *= exponent < FAINTEST_EXPONENT
+            pull = np.exp(-np.minimum(exponent, self._faintest))
+            pull *= exponent < self._faintest
             pull *= np.minimum(rate * left, STRONGEST_PULL)
-            yield from -np.log1p(-pull)
+            yield from -np.log1p(-pull, dtype=self._dtype)
 
     def growth(self, table: Floats, winners: Ints, origins: Ints) -> Floats:
         """(neurons, maps, steps), for the winners (maps, steps) of the maps with these origins."""
@@ -75,10 +81,10 @@ def shuffled_rows(
         yield lot
 
 
-def _rings(grid: Grid, radius: float) -> tuple[Floats, Callable[[Ints], Ints]]:
+def _rings(grid: Grid, radius: float, faintest: float) -> tuple[Floats, Callable[[Ints], Ints]]:
     """The rings' squared distances, and a function from winners (...) to rings (neurons, ...)."""
     address, squared = grid.offsets()
-    out_of_reach = 2 * FAINTEST_EXPONENT * radius**2 + 1
+    out_of_reach = 2 * faintest * radius**2 + 1
     rings, ring_at = np.unique(np.minimum(squared, out_of_reach), return_inverse=True)
 
     def by_offset(winners: Ints) -> Ints:

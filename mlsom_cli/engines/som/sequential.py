@@ -13,14 +13,17 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
 from mlsom_cli.common.arrays import Floats, Ints
+from mlsom_cli.common.chunking import blocks
 from mlsom_cli.config.som import SomSettings
 from mlsom_cli.engines.som.grid import Grid
 from mlsom_cli.engines.som.projection import Projection
 from mlsom_cli.engines.som.schedule import STRONGEST_PULL, Decay, Pulls, shuffled_rows
+from mlsom_cli.engines.som.winners import find_winners, middle
 
 BLOCK = 32  # a longer block needs more arithmetic a step, and a shorter one more calls
 LIGHT_BLOCK, FEW_NEURONS, FEW_COLUMNS = 48, 40, 128  # where the calls cost the most
@@ -30,6 +33,12 @@ CELLS_AHEAD = 2**15  # of samples, prepared at a time
 STACK_CELLS = 2**18  # a stack's working arrays should stay in the processor's cache
 STACK_TABLE_CELLS = 2**25  # and its copies of the tables should not strain the memory
 LIFTED_ROWS = 2048  # at a time, so that a large table is copied only once
+
+# Where single precision will do. Fainter pulls are lost in it, and stronger ones overflow q.
+SINGLE_RATES = (0.005, 0.3)
+SINGLE_NEURONS = 1024  # their numbers take the last bits of a distance
+SINGLE_SQUARES = (1e-8, 1e8)  # the range of squared distances, clear of underflow and overflow
+SINGLE_CONTRAST = 1e3  # the farthest row's squared distance from the middle, over a usual gap's
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,7 @@ class Training:
     projection: Projection
     settings: SomSettings
     generator: np.random.Generator
+    precision: type[np.floating[Any]] = np.float64
 
     @property
     def steps(self) -> int:
@@ -51,6 +61,27 @@ class Training:
     def width(self) -> int:
         """Of a lifted point, rounded up to fill the processor's vectors."""
         return 8 * math.ceil((self.projection.dimensions + 2) / 8)
+
+
+def enough_precision(table: Floats, start: Floats, settings: SomSettings) -> type[np.floating[Any]]:
+    """Single precision takes two thirds of the time, but must tell the nearest neurons apart."""
+    if (
+        len(start) > SINGLE_NEURONS
+        or not SINGLE_RATES[0] <= settings.learning_rate <= SINGLE_RATES[1]
+    ):
+        return np.float64
+    centre, sample = middle(table), table[:: len(table) // 200 + 1]
+    parts = (table[block] - centre for block in blocks(*table.shape))
+    farthest = max(float(np.vecdot(part, part, dtype=float).max()) for part in parts)
+    # From the second nearest neuron, since the nearest may have started on the row itself.
+    gaps = sample - start[find_winners(sample, start, barred=find_winners(sample, start))]
+    squares = np.vecdot(gaps, gaps)
+    distinct = squares[squares > 1e-9 * farthest]  # equal rows may go to either of twin neurons
+    usual = float(np.median(distinct)) if len(distinct) else 0
+    resolved = SINGLE_SQUARES[0] < usual and farthest < min(
+        SINGLE_CONTRAST * usual, SINGLE_SQUARES[1]
+    )
+    return np.float32 if resolved else np.float64
 
 
 def train_sequential(trainings: Sequence[Training]) -> list[Floats]:
@@ -63,9 +94,11 @@ def train_sequential(trainings: Sequence[Training]) -> list[Floats]:
 
 def _stacks(trainings: Sequence[Training]) -> Iterator[list[int]]:
     """The numbers of maps with one grid and about as much work, by stack, the shortest first."""
-    alike: dict[tuple[Grid, int, int], list[int]] = {}
+    alike: dict[tuple[Grid, type, int, int], list[int]] = {}
     for i, one in enumerate(trainings):
-        alike.setdefault((one.grid, one.steps.bit_length(), one.width.bit_length()), []).append(i)
+        alike.setdefault(
+            (one.grid, one.precision, one.steps.bit_length(), one.width.bit_length()), []
+        ).append(i)
     for (grid, *_), members in alike.items():
         members.sort(key=lambda i: trainings[i].steps)
         rows, width = len(trainings[members[-1]].table), trainings[members[-1]].width
@@ -85,11 +118,11 @@ def _train_stack(stack: Sequence[Training]) -> list[Floats]:
     block = _block_length(stack)
     neurons = _lift(stack, [one.start for one in stack]).reshape(len(stack), stack[0].grid.size, -1)
     weights, total, norms = neurons[..., :-2], neurons[..., -2:-1], neurons[..., -1]
-    to_start = np.empty((stack[0].grid.size, len(stack), block))
+    to_start = np.empty((stack[0].grid.size, len(stack), block), neurons.dtype)
     decays = [Decay(one.steps, one.settings.learning_rate, one.settings.radius) for one in stack]
-    pulls, blocks = Pulls(stack[0].grid, decays, block), _samples(stack, block)
+    pulls, lots = Pulls(stack[0].grid, decays, block, neurons.dtype), _samples(stack, block)
     for table in pulls.tables():
-        samples, partners, between = next(blocks)
+        samples, partners, between = next(lots)
         np.matmul(neurons, partners, out=to_start.swapaxes(0, 1))
         shares = _settle(to_start, between, pulls, table)
         # Each neuron becomes the weighted mean. Its column of ones adds up the weights.
@@ -133,16 +166,18 @@ def _replay(to_start: Floats, between: Floats, growth: Floats) -> tuple[Floats, 
     sample's squared distances to `scatter`, which is q² times that variance.
     """
     shape, steps = growth.shape, growth.shape[-1]
-    next_q = (growth.reshape(-1, steps) @ _triangle(steps, 0)).reshape(shape)
+    next_q = (growth.reshape(-1, steps) @ _triangle(steps, 0, growth.dtype)).reshape(shape)
     np.exp(next_q, out=next_q)
-    q = np.empty(shape)
+    q = np.empty(shape, growth.dtype)
     q.ravel()[1:] = next_q.ravel()[:-1]  # one step later, as a single flat copy
     q[..., 0] = 1
     shares = np.subtract(next_q, q, out=next_q)
-    distances = np.empty(shape)
+    distances = np.empty_like(q)
     np.matmul(shares.swapaxes(0, 1), between, out=distances.swapaxes(0, 1))
     distances += to_start
-    scatter = ((shares * distances).reshape(-1, steps) @ _triangle(steps, 1)).reshape(shape)
+    scatter = ((shares * distances).reshape(-1, steps) @ _triangle(steps, 1, q.dtype)).reshape(
+        shape
+    )
     scatter /= q
     distances -= scatter
     distances /= q
@@ -156,26 +191,27 @@ def _nearest(distances: Floats) -> Ints:
         return np.asarray(distances.argmin(axis=0))
     # Distances sort as their bits do. The last few, mere rounding, make way for a neuron's number.
     last_bits = 2 ** neurons.bit_length() - 1
-    numbered = distances.view(np.int64) & ~last_bits
-    numbered |= _neuron_numbers(distances.shape)
+    numbers = _neuron_numbers(distances.shape, distances.itemsize)
+    numbered = distances.view(numbers.dtype) & ~last_bits
+    numbered |= numbers
     return np.asarray(np.minimum.reduce(numbered) & last_bits)
 
 
 @lru_cache(maxsize=32)
-def _neuron_numbers(shape: tuple[int, ...]) -> Ints:
+def _neuron_numbers(shape: tuple[int, ...], size: int) -> Ints:
     """Written out, since broadcasting them would take longer than the work."""
-    return np.asarray(np.indices(shape)[0].copy())
+    return np.asarray(np.indices(shape)[0].astype(f"i{size}"))
 
 
 @cache
-def _triangle(steps: int, lag: int) -> Floats:
+def _triangle(steps: int, lag: int, dtype: np.dtype[Any]) -> Floats:
     """Column t marks the steps up to t − lag. A product with it is far quicker than `cumsum`."""
-    return np.triu(np.ones((steps, steps)), lag)
+    return np.triu(np.ones((steps, steps), dtype), lag)
 
 
 def _lift(stack: Sequence[Training], tables: Sequence[Floats]) -> Floats:
     """(all rows, width): each point x, in its map's projection, as [x, 0, ..., 0, 1, x·x]."""
-    lifted = np.zeros((sum(map(len, tables)), max(one.width for one in stack)))
+    lifted = np.zeros((sum(map(len, tables)), max(one.width for one in stack)), stack[0].precision)
     first = 0
     for one, table in zip(stack, tables, strict=True):
         for part in np.array_split(table, len(table) // LIFTED_ROWS + 1):
@@ -195,7 +231,7 @@ def _samples(stack: Sequence[Training], block: int) -> Iterator[tuple[Floats, Fl
     """
     points = _lift(stack, [one.table for one in stack])
     ahead = max(1, CELLS_AHEAD // (len(stack) * block * (2 * points.shape[1] + block)))
-    earlier = np.tile(_triangle(block, 1), (len(stack), 1, 1))
+    earlier = np.tile(_triangle(block, 1, points.dtype), (len(stack), 1, 1))
     for order in _orders(stack, block):
         for first in range(0, len(order), ahead):
             samples = points.take(order[first : first + ahead], 0)

@@ -12,7 +12,7 @@ from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoders.matrix import MOST_LEVELS
-from mlsom_cli.data.encoders.table import SMALL_TABLE, encode, fit_table
+from mlsom_cli.data.encoders.table import SMALL_TABLE, encode, fit_table, form_for
 from mlsom_cli.data.sparse import SparseNumbers
 from mlsom_cli.data.splits import Split
 from mlsom_cli.engines.multilabel.classifier import Prediction, TrainingRows
@@ -108,8 +108,9 @@ def shape_of(dataset: Dataset, rows: int) -> Shape:
 def encode_training(dataset: Dataset, method: Method, setup: Setup, rows: Ints | None) -> Encoded:
     """The encoding is fitted on these rows alone. None means all of them."""
     labels, chosen = labels_of(dataset), slice(None) if rows is None else rows
+    form = form_for(method.takes, int(dataset.known[chosen].sum()))
     encoding, terms, own = fit_table(
-        dataset.features, dataset, rows, setup.scale, method.takes, labels.shape[1]
+        dataset.features, dataset, rows, setup.scale, form, labels.shape[1]
     )
     table = terms.join(encoding.apply(dataset.values, rows), own)
     groups = None if dataset.groups is None else dataset.groups[chosen]

@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 from numpy.random import default_rng
 
 from mlsom_cli.config.som import SomSettings
+from mlsom_cli.engines.som.grid import Grid
 from mlsom_cli.engines.som.maps import train_maps
+from mlsom_cli.engines.som.sequential import enough_precision
+from mlsom_cli.engines.som.winners import map_errors
 from tests.oracles.som import train_sequential
 
 KINDS = {
@@ -17,8 +20,8 @@ KINDS = {
 }
 
 
-def trained(table, settings, seed=0):
-    return train_maps([table], [settings], [default_rng(seed)])[0].weights
+def trained(table, settings, seed=0, exact=True):
+    return train_maps([table], [settings], [default_rng(seed)], exact=exact)[0].weights
 
 
 def assert_literal(table, settings, seed=0):
@@ -86,7 +89,7 @@ def test_every_row_is_presented_in_the_last_epoch():
 def test_a_stack_gives_the_weights_of_single_steps(kind, rows):
     tables = [KINDS[kind](default_rng(i).random((rows, 5))) for i in range(10)]
     settings = SomSettings(epochs=4)
-    stack = train_maps(tables, [settings] * 10, [default_rng(i) for i in range(10)])
+    stack = train_maps(tables, [settings] * 10, [default_rng(i) for i in range(10)], exact=True)
     for i, stacked in enumerate(stack):
         expected = train_sequential(tables[i], settings, default_rng(i))
         np.testing.assert_allclose(stacked.weights, expected, rtol=0, atol=1e-9)
@@ -102,6 +105,42 @@ def test_a_map_is_the_same_alone_and_in_a_stack():
         for i in range(9)
     ]
     settings += [SomSettings(3, 4, epochs=8), SomSettings(training="batch"), SomSettings(epochs=9)]
-    together = train_maps(tables, settings, [default_rng(i) for i in range(12)])
+    together = train_maps(tables, settings, [default_rng(i) for i in range(12)], exact=True)
     for i, stacked in enumerate(together):
         assert np.abs(stacked.weights - trained(tables[i], settings[i], i)).max() < 1e-12
+
+
+def with_wild_cell(table):
+    table[17, 2] = 1e5
+    return table
+
+
+@pytest.mark.parametrize(
+    ("change", "rate", "precision"),
+    [
+        *((change, 0.05, np.float32) for change in KINDS.values()),
+        (lambda table: table + 1e9, 0.05, np.float32),
+        (KINDS["plain"], 0.3, np.float32),
+        (KINDS["plain"], 0.999, np.float64),
+        (KINDS["plain"], 1e-5, np.float64),
+        (lambda table: table * 1e-20, 0.05, np.float64),
+        (lambda table: table * 1e20, 0.05, np.float64),
+        (with_wild_cell, 0.05, np.float64),
+    ],
+)
+def test_single_precision_is_used_where_its_maps_are_as_good(change, rate, precision):
+    table, settings = (
+        change(default_rng(0).random((300, 6))),
+        SomSettings(epochs=20, learning_rate=rate),
+    )
+    assert enough_precision(table, table[:25], settings) is precision
+    quick, exact = (
+        np.mean(
+            [
+                map_errors(Grid(5, 5), trained(table, settings, seed, exact), table)[0]
+                for seed in range(4)
+            ]
+        )
+        for exact in (False, True)
+    )
+    assert quick == pytest.approx(exact, rel=0.01, abs=0)

@@ -38,17 +38,17 @@ class TermTrend:
 class _Design:
     """The centred columns that the slopes multiply: the terms, the dense ones, and a constant."""
 
-    def __init__(self, table: MixedTable) -> None:
+    def __init__(self, table: MixedTable, known: Bools) -> None:
         self.sparse: SparseTable = table.sparse
-        rows, self.terms = table.sparse.shape
-        ones = np.ones(rows, np.float32)
-        self.means = self.sparse.T @ ones / np.float32(rows)
-        self.dense_means = table.dense.mean(axis=0)
+        self.terms, counted = table.sparse.shape[1], known.astype(np.float32)
+        self.means = self.sparse.T @ counted / counted.sum()
+        self.dense_means = table.dense[known].mean(axis=0)
         # Many dense columns together must not drown the terms.
         self.weight = min(DENSE_WEIGHT, 1 / math.sqrt(table.dense.var(axis=0).sum() + TINY))
-        self.dense = np.column_stack([(table.dense - self.dense_means) * self.weight, ones])
-        squares = self.sparse.power(2).T @ ones - rows * self.means**2
-        self.squares = np.append(squares.clip(0), column_dots(self.dense, self.dense)) + 1e-6
+        dense = (table.dense - self.dense_means) * self.weight
+        self.dense = np.column_stack([dense, np.ones_like(counted)])
+        squares = self.sparse.power(2).T @ counted - counted.sum() * self.means**2
+        self.squares = np.append(squares.clip(0), counted @ self.dense**2) + 1e-6
 
     def times(self, slopes: Floats) -> Floats:
         own, others = slopes[: self.terms], slopes[self.terms :].copy()
@@ -71,7 +71,7 @@ def fit_term_trend(
     table: MixedTable, labels: Bools, known: Bools, folds: list[Ints]
 ) -> tuple[TermTrend, Floats]:
     """The trend of the known rows, and for each fold's rows the estimates of one without them."""
-    design, estimates = _Design(table), []
+    design, estimates = _Design(table, known), []
     slopes = np.zeros((len(design.squares), labels.shape[1]), np.float32)
     for fold in folds:
         learns = known.copy()
