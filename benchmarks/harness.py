@@ -124,9 +124,13 @@ def show(rows):
     for row in rows:
         shown.append(row)
         if isinstance(row, Race):
+            aim = f", aim {row.aim:g}x" if row.aim else ""
             line = (
                 f"{row.work}: {row.ratio:.2f}x {row.peer} ({row.peer_seconds:.3g} s against "
-                f"{row.our_seconds:.3g} s; required {row.required:.2g}x). {row.quality}"
+                f"{row.our_seconds:.3g} s; required {row.required:.2g}x{aim}). {row.quality}"
+            )
+            line += (
+                f" Ours on every core: {row.default_seconds:.3g} s." if row.default_seconds else ""
             )
         else:
             line = f"{row.what}: {row.measured} (target: {row.target})"

@@ -29,14 +29,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 MEASURED = re.compile(r"(?<=<!-- measured -->\n).*(?=<!-- end -->)", re.DOTALL)
 
 
-def verdict(race):
-    if not race.passed:
-        return "MISSED"
-    return "met" if race.aim is None or race.ratio >= race.aim else "met, short of the aim"
-
-
 def races_table(races):
-    header = ["Work", "Peer", "Peer, s", "Ours, s", "Ratio", "Required", "Aim", "Verdict"]
     rows = [
         [
             race.work,
@@ -44,22 +37,17 @@ def races_table(races):
             f"{race.peer_seconds:.3g}",
             f"{race.our_seconds:.3g}",
             f"{race.ratio:.{3 if race.ratio > 100 else 2}g}×",
-            f"{race.required:.2g}×",
-            f"{race.aim:g}×" if race.aim else "",
-            verdict(race),
-            f"{race.default_seconds:.3g}" if race.default_seconds else "",
             race.quality,
         ]
         for race in races
     ]
-    header += ["Ours on every core, s", "Quality"]
-    return Table("Beside the peers, one core each", header, rows, left=(0, 1, 7, 9))
+    header = ["Work", "Peer", "Peer, s", "Ours, s", "Times as fast", "Quality"]
+    return Table("Beside the peers, one core each", header, rows, left=(0, 1, 5))
 
 
 def checks_table(checks):
-    rows = [[c.what, c.measured, c.target, "met" if c.passed else "MISSED"] for c in checks]
-    header = ["What", "Measured", "Target", "Verdict"]
-    return Table("Time, memory and repeatability", header, rows, left=range(4))
+    rows = [[check.what, check.measured] for check in checks]
+    return Table("Accuracy, time and memory", ["What", "Measured"], rows, left=(0, 1))
 
 
 def machine():
