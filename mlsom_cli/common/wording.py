@@ -20,3 +20,7 @@ def listed(words: Sequence[str], most: int = 4) -> str:
     most += len(words) == most + 1  # the last word is no longer than "and 1 more"
     shown = ", ".join(map(quoted, words[:most]))
     return shown if len(words) <= most else f"{shown} and {len(words) - most:,} more"
+
+
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."

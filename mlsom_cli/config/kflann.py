@@ -10,10 +10,10 @@ MAX_CLUSTERS = 250
 
 Vigilance = Literal["highest", "auto"] | Annotated[float, Range(gt=0, le=1)]
 Winner = Literal["most-matches", "nearest"]
-Tuning = Literal["bisect", "halfway"]
+Tuning = Literal["fill", "bisect", "halfway"]
 Order = Literal["outermost", "file"]
-Outliers = Literal["clip", "keep"]
-Mode = Literal["auto", "exhaustive", "forward", "backward", "floating", "genetic"]
+Outliers = Literal["tame", "clip", "keep"]
+Mode = Literal["auto", "exhaustive", "forward", "backward", "floating", "genetic", "panel"]
 Criterion = Literal["balanced-error", "error"]
 Column = str  # a feature's number, from 1, or its name
 
@@ -29,9 +29,10 @@ class NetworkSettings(Section):
     vigilance: Vigilance = "highest"
     winner: Winner = "most-matches"
     tolerance: Auto | Share = "auto"  # auto: tuned for each subset, by the rule below
-    tuning: Tuning = "bisect"
+    tuning: Tuning = "fill"  # bisect, and where that leaves too few nodes, add the farthest rows
     order: Order = "outermost"
-    outliers: Outliers = "clip"
+    # clip: isolated values are pulled in; tame: skewed amounts also get a logarithmic scale
+    outliers: Outliers = "tame"
     max_nodes: Auto | Annotated[int, Range(ge=1, le=1000)] = "auto"
 
 

@@ -70,7 +70,7 @@ class KFLANN(ClusterMixin, BaseEstimator):
         network, values = _network_settings(self), fit_rows(self, X)
         # The screen serves only the criterion by which `auto` chooses.
         search = SearchSettings(screen="auto" in (network.clusters, network.vigilance))
-        scorer = make_scorer(_table(values, network), None, network, search)
+        scorer, _ = make_scorer(_table(values, network), None, network, search)
         fit = fit_subset(scorer, np.ones(values.shape[1], bool))
         refuse_overflow(fit, scorer)
         self.network_, self.labels_ = fit.network, fit.labels.astype(np.intp)
@@ -100,6 +100,7 @@ class KFLANNSelector(SelectorMixin, BaseEstimator):
         losses_: (subsets,) their criterion, from 0 to 1, on the rows that chose them.
         shapley_values_: (features,) each one's share of the fall in loss; NaN unless exhaustive.
         found_: whether the recommended subset is better than noise alone would be likely to give.
+        recurrence_: (features,) the share of resamples in which each is among the strongest alone.
         search_, n_clusters_: those that were used.
     """
 
@@ -160,6 +161,7 @@ class KFLANNSelector(SelectorMixin, BaseEstimator):
         self.support_ = selection.recommended.fit.scores.members[0]
         self.subsets_, self.losses_ = listed.members, listed.loss
         self.shapley_values_ = measure_contributions(problem, plan, selection.leaderboard).shapley
+        self.recurrence_ = problem.ranking.recurrence(int(self.support_.sum()))
         self.found_ = selection.recommended.beats_luck
         if not self.found_:
             warnings.warn(

@@ -38,6 +38,10 @@ def spreads(points):
     ]
 
 
+def distance(a, b):
+    return sum((x - y) ** 2 for x, y in zip(a, b, strict=True))
+
+
 def kflann(values, clusters, settings, sources=None):
     """`sources` gives each column's feature; several columns make a one-hot category."""
     sources = list(range(values.shape[1]) if sources is None else sources)
@@ -65,10 +69,9 @@ def kflann(values, clusters, settings, sources=None):
             rivals = []
             for number, node in enumerate(nodes):
                 count = matches(points[node], points[row], tolerance)
-                distance = sum((a - b) ** 2 for a, b in zip(points[node], points[row], strict=True))
                 if count >= len(features) - slack:
                     first = -count if settings.winner == "most-matches" else 0
-                    rivals.append((first, distance, number))
+                    rivals.append((first, distance(points[node], points[row]), number))
             labels[row] = min(rivals)[2] if rivals else len(nodes)
             if not rivals:
                 nodes.append(row)
@@ -101,11 +104,18 @@ def kflann(values, clusters, settings, sources=None):
             and slack < len(features) - 1
             and len(epoch([], tolerance, slack)[1]) > clusters
         ):
-            slack += 1
+            slack = min(slack + 1 + slack // 8, len(features) - 1)
             if len(epoch([], 1023 / 1024, slack)[1]) <= clusters or slack == len(features) - 1:
                 tolerance = tune(slack)
 
     seeds = []
+    if settings.tolerance == "auto" and settings.tuning == "fill":
+        nodes = epoch([], tolerance, slack)[1]
+        while len(nodes) < clusters:
+            far = [min(distance(points[row], points[node]) for node in nodes) for row in order]
+            if not max(far):
+                break
+            seeds = nodes = [*nodes, order[far.index(max(far))]]
     for epochs in itertools.count(1):
         labels, nodes = epoch(seeds, tolerance, slack)
         if len(nodes) > max(limit, clusters):

@@ -20,8 +20,8 @@ SearchMode = Annotated[
     Option(
         "--search",
         metavar="NAME",
-        help="exhaustive, forward, backward, floating or genetic.  "
-        "[default: exhaustive for a small job, otherwise floating]",
+        help="exhaustive, forward, backward, floating, genetic or panel.  "
+        "[default: by the table's size]",
     ),
 ]
 Holdout = Annotated[

@@ -18,6 +18,7 @@ class ClusterFacts:
     remarks: list[str]
     judged_features: int = 0  # without classes: those whose variance is the loss
     copies: list[str] = field(default_factory=list)  # features that copy the class
+    are_clear: bool = True  # without classes: whether the clusters are more than parts of a cloud
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,16 @@ class Lowest:
     features: Subset
     clusters: int
     loss: float
+
+
+@dataclass(frozen=True)
+class MoreClusters:
+    """A trial in which more clusters than classes did clearly better on held-out rows."""
+
+    clusters: int
+    loss_before: float
+    loss: float
+    features: Subset  # those that it chose on both halves of the rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,3 +59,5 @@ class SelectFacts(ClusterFacts):
     frequency_among: int
     twins: int = 0  # held-out rows that repeat a training row
     error_without_twins: float | None = None
+    overlap: float | None = None  # of two folds' subsets: the mean of shared / either
+    more_clusters: MoreClusters | None = None

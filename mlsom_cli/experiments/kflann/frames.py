@@ -19,11 +19,13 @@ from mlsom_cli.engines.kflann.search.criteria import count_classes
 from mlsom_cli.engines.kflann.search.fitting import Fit
 from mlsom_cli.engines.kflann.search.held_out import HeldOut
 from mlsom_cli.engines.kflann.search.scoring import Scorer, Scores
+from mlsom_cli.engines.kflann.segments.choice import Segments
 from mlsom_cli.experiments.kflann.facts import Subset
 from mlsom_cli.storage.tables import with_columns
 
 SAMPLE_ROWS = 2000
 SAMPLE_FEATURES = 30
+REFERENCE = "nearest centroid"
 
 
 def subset_of(member: Bools) -> Subset:
@@ -81,6 +83,28 @@ def summary_frame(fits: Mapping[str, Fit], dataset: Dataset, scorer: Scorer) -> 
     ]
     one_cluster = np.zeros(scorer.table.rows, np.uint8)
     return pd.DataFrame([*rows, nothing | rates | _agreement(one_cluster, scorer.classes)])
+
+
+def with_reference(summary: pd.DataFrame, reference: HeldOut, features: int) -> pd.DataFrame:
+    """The summary, with a row for the nearest centroid before its last."""
+    row = {"subset": REFERENCE, "features": (), "names": "", "size": features}
+    row |= {"clusters": len(np.unique(reference.classes))} | held_out_rates(reference)
+    return pd.concat([summary[:-1], pd.DataFrame([row]), summary[-1:]], ignore_index=True)
+
+
+def counts_frame(segments: Segments) -> pd.DataFrame:
+    """A row for each number of clusters that was tried."""
+    return pd.DataFrame(
+        {
+            "clusters": segments.counts,
+            "quality": segments.quality,
+            "stability": segments.stability,
+            "score": segments.scores,
+            "silhouette": segments.silhouette,
+            "explained": 100 * segments.explained,
+            "chosen": (segments.counts == segments.clusters).astype(int),
+        }
+    )
 
 
 def held_out_rates(trial: HeldOut, prefix: str = "") -> dict[str, float]:

@@ -16,6 +16,7 @@ from mlsom_cli.engines.kflann.search.fitting import Fit, fit_subset
 from mlsom_cli.engines.kflann.search.held_out import HeldOut, try_on_new_rows
 from mlsom_cli.engines.kflann.search.planning import Plan, make_plan
 from mlsom_cli.engines.kflann.search.problem import Limits, Problem, make_problem
+from mlsom_cli.engines.kflann.search.reference import nearest_centroid
 from mlsom_cli.engines.kflann.search.scoring import Scorer
 from mlsom_cli.engines.kflann.search.selection import Search, Selection
 from mlsom_cli.errors import InputError
@@ -25,7 +26,9 @@ from mlsom_cli.experiments.runner.tasks import Cost, Runner
 
 AUTO_FOLDS = 5
 AUTO_CELLS = 2**21  # rows × features, up to which a short search has a holdout by default
+AUTO_CELLS_WITHOUT_CLASSES = 2**14  # there, resamples already tell what repeats
 FEWEST_ROWS = 10
+SEGMENTS_SECONDS = 0.3  # to choose the number of clusters
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Fold:
     train_error: float
     chosen: HeldOut
     everything: HeldOut  # with all features
+    reference: HeldOut | None  # the nearest centroid, if there are classes
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,8 @@ def plan_splits(settings: KflannSettings, dataset: Dataset, plan: Plan) -> list[
     known = int(dataset.known.sum())
     units = known if dataset.groups is None else len(np.unique(dataset.groups[dataset.known]))
     if folds == "auto":
-        if (
-            not is_short(plan)
-            or dataset.values.size > AUTO_CELLS
-            or known < FEWEST_ROWS
-            or units < 2
-        ):
+        most = AUTO_CELLS_WITHOUT_CLASSES if dataset.classes is None else AUTO_CELLS
+        if not is_short(plan) or dataset.values.size > most or known < FEWEST_ROWS or units < 2:
             return []
         folds = min(AUTO_FOLDS, units)
     if units < folds:
@@ -72,7 +72,7 @@ def plan_splits(settings: KflannSettings, dataset: Dataset, plan: Plan) -> list[
         raise InputError(
             f"{dataset.name} has too few {kind} ({units}) for --holdout {folds}. Lower it."
         )
-    return _folds_by_value(
+    return folds_by_value(
         dataset, SplitSettings(runs=1, folds=folds, stratify=True, seed=settings.search.seed)
     )
 
@@ -88,8 +88,12 @@ def try_subset(
     values = encoding.apply(dataset.values, split.test)
     classes = None if dataset.classes is None else dataset.classes[split.test]
     everything = fit_subset(scorer, np.ones(scorer.table.features, bool))
-    trials = (try_on_new_rows(scorer, each, values, classes) for each in (fit, everything))
-    return Fold(fit.scores.members[0], scorer.clusters, float(fit.scores.error[0]), *trials)
+    chosen, unselected = (try_on_new_rows(scorer, f, values, classes) for f in (fit, everything))
+    reference = None
+    if scorer.classes is not None and classes is not None:
+        reference = nearest_centroid(scorer.table, scorer.classes, (values, classes))
+    error = float(fit.scores.error[0])
+    return Fold(fit.scores.members[0], scorer.clusters, error, chosen, unselected, reference)
 
 
 def hold_out(
@@ -103,19 +107,19 @@ def hold_out(
     same_search = replace(settings, search=replace(settings.search, mode=plan.mode, list_all=False))
     study, folds = _Study(same_search, dataset, problem.limits, splits), range(len(splits))
     if is_short(plan):
-        cost = Cost(
-            [plan.seconds] * len(splits), 2 * BYTES_A_CELL * problem.scorer.table.points.size
-        )
+        seconds = plan.seconds + SEGMENTS_SECONDS * (dataset.classes is None)
+        cost = Cost([seconds] * len(splits), 2 * BYTES_A_CELL * problem.scorer.table.points.size)
         return list(runner.run("Holding out rows", _whole_fold, study, folds, cost))
+    searches = (
+        partial(run_search, runner=runner, label=f"Fold {at + 1} of {len(splits)}") for at in folds
+    )
     return [
-        _fold(
-            study, at, partial(run_search, runner=runner, label=f"Fold {at + 1} of {len(splits)}")
-        )
-        for at in folds
+        search_in_split(same_search, dataset, problem.limits, split, search)
+        for split, search in zip(splits, searches, strict=True)
     ]
 
 
-def _folds_by_value(dataset: Dataset, settings: SplitSettings) -> list[Split]:
+def folds_by_value(dataset: Dataset, settings: SplitSettings) -> list[Split]:
     """Folds of the rows in sorted order, so that shuffling the file changes nothing."""
     classes, groups = dataset.classes, dataset.groups
     order = np.lexsort(dataset.values.T if classes is None else (classes, *dataset.values.T))
@@ -129,13 +133,20 @@ def _folds_by_value(dataset: Dataset, settings: SplitSettings) -> list[Split]:
 
 
 def _whole_fold(study: _Study, at: int) -> Fold:
-    return _fold(study, at, lambda problem, plan: Search(problem, plan).run())
+    return search_in_split(study.settings, study.dataset, study.limits, study.splits[at])
 
 
-def _fold(study: _Study, at: int, search: Callable[[Problem, Plan], Selection]) -> Fold:
-    settings, dataset, split = study.settings, study.dataset, study.splits[at]
+def search_in_split(
+    settings: KflannSettings,
+    dataset: Dataset,
+    limits: Limits,
+    split: Split,
+    search: Callable[[Problem, Plan], Selection] = lambda problem, plan: Search(
+        problem, plan
+    ).run(),
+) -> Fold:
     encoding, table = encode(dataset, settings.kflann.outliers, split.train)
     classes = None if dataset.classes is None else dataset.classes[split.train]
-    problem = make_problem(table, classes, study.limits, settings.kflann, settings.search)
+    problem = make_problem(table, classes, limits, settings.kflann, settings.search)
     chosen = search(problem, make_plan(problem)).recommended.fit
     return try_subset(dataset, split, encoding, problem.scorer, chosen)

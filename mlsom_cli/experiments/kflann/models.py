@@ -16,6 +16,7 @@ from mlsom_cli.engines.kflann.network.model import Network
 from mlsom_cli.engines.kflann.search.criteria import count_classes, vote
 from mlsom_cli.engines.kflann.search.fitting import Fit
 from mlsom_cli.engines.kflann.search.scoring import Scorer
+from mlsom_cli.experiments.kflann.blanks import fill_few_blanks
 from mlsom_cli.storage.archive import damaged, read_archive
 from mlsom_cli.storage.formats import CLUSTER_MODEL
 from mlsom_cli.storage.tables import with_columns
@@ -34,7 +35,8 @@ class ClusterModel:
 def pack_model(dataset: Dataset, scorer: Scorer, fit: Fit) -> ClusterModel:
     member = fit.scores.members[0]
     features = tuple(compress(dataset.features, member))
-    encoding = fit_encoding(features, dataset.values.compress(member, axis=1), "none")
+    values = dataset.values.compress(member, axis=1)
+    encoding = fill_few_blanks(fit_encoding(features, values, "none"), values)
     targets = (dataset.target_name,) if dataset.target_name else ()
     names: tuple[str, ...] = ()
     if dataset.classes is not None:

@@ -7,11 +7,15 @@ from itertools import chain
 import numpy as np
 
 from mlsom_cli.common.arrays import Bools, Ints
+from mlsom_cli.common.wording import listed
 from mlsom_cli.config.kflann import Column, Outliers
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoders.matrix import Encoding, fit_encoding
 from mlsom_cli.engines.kflann.network.table import ScaledTable, make_table
 from mlsom_cli.errors import InputError, did_you_mean
+from mlsom_cli.experiments.kflann.blanks import fill_few_blanks
+
+NOTABLE_BEND = 1.0  # the low end of such a column is stretched twice as much as the high end
 
 
 def without_test_file(dataset: Dataset) -> Dataset:
@@ -33,6 +37,7 @@ def encode(
 ) -> tuple[Encoding, ScaledTable]:
     """Fitted on all rows, or on these. K-FLANN does its own scaling."""
     encoding = fit_encoding(dataset.features, dataset.values, "none", rows)
+    encoding = fill_few_blanks(encoding, dataset.values, rows)
     return encoding, make_table(encoding.apply(dataset.values, rows), encoding.sources, outliers)
 
 
@@ -79,6 +84,14 @@ def remarks_on_rows(dataset: Dataset, table: ScaledTable, member: Bools) -> list
             f"Isolated values were pulled in to the rest: {_some(cells)}. "
             "Set kflann.outliers=keep to leave them."
         )
+    if table.scaling.bends is not None:
+        bent = table.sources[(table.scaling.bends > NOTABLE_BEND) & member[table.sources]]
+        if len(bent):
+            names = listed([dataset.features[at].name for at in bent])
+            remarks.append(
+                f"Skewed amounts were put on a logarithmic scale: {names}. "
+                "Set kflann.outliers=clip to leave them."
+            )
     if dataset.classes is not None and (unknown := int((dataset.classes < 0).sum())):
         remarks.append(f"Rows without a class ({unknown:,}) are clustered, but not scored.")
     return remarks

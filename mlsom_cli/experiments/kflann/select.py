@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mlsom_cli.common.arrays import Ints
 from mlsom_cli.config.kflann import KflannSettings
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.duplicates import find_twins
@@ -24,12 +26,16 @@ from mlsom_cli.engines.kflann.search.problem import (
     make_problem,
     refuse_one_class,
 )
+from mlsom_cli.engines.kflann.search.reference import nearest_centroid
 from mlsom_cli.engines.kflann.search.scoring import LAST
 from mlsom_cli.engines.kflann.search.selection import Selection
+from mlsom_cli.engines.kflann.search.stand_ins import find_stand_ins
 from mlsom_cli.experiments.kflann import frames
 from mlsom_cli.experiments.kflann.cluster import describe_clusters, saved
-from mlsom_cli.experiments.kflann.facts import ClusterFacts, Lowest, SelectFacts
+from mlsom_cli.experiments.kflann.directions import describe_directions
+from mlsom_cli.experiments.kflann.facts import ClusterFacts, Lowest, MoreClusters, SelectFacts
 from mlsom_cli.experiments.kflann.holdout import Fold, hold_out, plan_splits, try_subset
+from mlsom_cli.experiments.kflann.more_clusters import try_more_clusters
 from mlsom_cli.experiments.kflann.rows import (
     encode,
     find_features,
@@ -52,6 +58,8 @@ class _Findings:
     selection: Selection
     splits: list[Split]
     folds: list[Fold]  # one for each split; none if interrupted
+    more_clusters: MoreClusters | None = None
+    stand_ins: dict[int, Ints] | None = None  # with classes, unless interrupted
 
 
 def select(
@@ -78,19 +86,23 @@ def select(
             folds = [try_subset(whole, splits[0], encoding, problem.scorer, fit)]
         else:
             folds = hold_out(settings, dataset, problem, plan, splits, runner) if splits else []
+        more = try_more_clusters(settings, dataset, problem, fit.scores.loss[0], runner)
+        stand_ins = None if dataset.classes is None else find_stand_ins(problem, fit.scores)
     except KeyboardInterrupt as stop:
         selection = selection or (stop.selection if isinstance(stop, Unfinished) else None)
         if selection is None:
             raise
         raise Interrupted(_result(findings(selection, splits, []))) from None
-    return saved(_result(findings(selection, splits, folds)), save)
+    return saved(_result(findings(selection, splits, folds, more, stand_ins)), save)
 
 
 def _result(found: _Findings) -> Result[SelectFacts]:
     dataset, scorer, selection = found.dataset, found.problem.scorer, found.selection
     fit, best = selection.recommended.fit, selection.leaderboard.best
     remarks = remarks_on_rows(dataset, scorer.table, found.problem.limits.features)
-    result = describe_clusters(found.settings, dataset, scorer, fit, remarks)
+    result = describe_clusters(
+        found.settings, dataset, scorer, fit, remarks, found.problem.segments
+    )
     fits = {
         "recommended": fit,
         "best": fit_subset(scorer, best.members[0]),
@@ -105,6 +117,10 @@ def _result(found: _Findings) -> Result[SelectFacts]:
         summary=frames.summary_frame(fits, dataset, scorer),
         selected=frames.rows_frame(dataset, fit.scores.members[0], fit.labels),
     )
+    if scorer.classes is not None:
+        reference = nearest_centroid(scorer.table, scorer.classes)
+        summary = frames.with_reference(result.tables["summary"], reference, len(dataset.features))
+        result.tables["summary"] = summary
     if selection.path is not None:
         path = frames.subsets_frame(selection.path, dataset, scorer)
         result.tables["path"] = frames.numbered(path, "step")
@@ -130,7 +146,21 @@ def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
         if found.problem.scorer.search.screen
         else np.nan,
     }
+    if found.stand_ins is not None:
+        columns |= _about_recommended(found, found.stand_ins)
     return frames.numbered(pd.DataFrame(columns), "feature"), shares.among
+
+
+def _about_recommended(found: _Findings, stand_ins: dict[int, Ints]) -> dict[str, Any]:
+    chosen, features = found.selection.recommended.fit.scores, found.dataset.features
+    return {
+        "recurrence": 100 * found.problem.ranking.recurrence(int(chosen.sizes[0])),
+        "direction": describe_directions(found.dataset, chosen.members[0]),
+        "stand_ins": [
+            ", ".join(features[other].name for other in stand_ins.get(at, ()))
+            for at in range(len(features))
+        ],
+    }
 
 
 def _add_holdout(tables: dict[str, pd.DataFrame], found: _Findings) -> None:
@@ -140,10 +170,13 @@ def _add_holdout(tables: dict[str, pd.DataFrame], found: _Findings) -> None:
         | frames.held_out_rates(fold.chosen)
         | frames.held_out_rates(fold.everything, "all_features_")
         | {"wanted_clusters": fold.wanted_clusters}
+        | (frames.held_out_rates(fold.reference, "nearest_centroid_") if fold.reference else {})
         for fold in found.folds
     ]
     chosen = pool([fold.chosen for fold in found.folds])
     pooled = {"recommended": chosen, "all features": pool([f.everything for f in found.folds])}
+    if references := [fold.reference for fold in found.folds if fold.reference]:
+        pooled[frames.REFERENCE] = pool(references)
     tables["holdout"] = frames.numbered(pd.DataFrame(rows), "fold")
     tables["summary"] = frames.with_held_out(tables["summary"], pooled)
 
@@ -159,6 +192,8 @@ def _facts(found: _Findings, clusters: ClusterFacts, frequency_among: int) -> Se
         is_real = has_support and held_out.beats_chance(is_real)
         twinned = np.concatenate(find_twins(found.whole, found.splits))
         wrong = (held_out.predicted != held_out.classes)[~twinned]
+    pairs = combinations([fold.member for fold in found.folds], 2)
+    overlaps = [(one & other).sum() / (one | other).sum() for one, other in pairs]
     at = int(np.where(best.cost < LAST, best.loss, np.inf).argmin())
     return SelectFacts(
         **vars(clusters),
@@ -181,4 +216,6 @@ def _facts(found: _Findings, clusters: ClusterFacts, frequency_among: int) -> Se
         frequency_among=frequency_among,
         twins=int(twinned.sum()),
         error_without_twins=100 * float(wrong.mean()) if len(wrong) else None,
+        overlap=float(np.mean(overlaps)) if overlaps else None,
+        more_clusters=found.more_clusters,
     )

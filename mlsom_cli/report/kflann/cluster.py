@@ -11,6 +11,7 @@ from mlsom_cli.report.kflann.phrases import (
     named,
     rate,
 )
+from mlsom_cli.report.kflann.segments import about_count, segment_tables
 from mlsom_cli.storage.results import Result
 
 TABLE_WIDTH = 80
@@ -25,13 +26,14 @@ def summarize_cluster(result: Result[ClusterFacts]) -> Summary:
     note += ", but the held-out ones on the test file." if held_out else "."
     if not facts.class_names:
         note += f" {about_variance(facts)}"
+    tables = [] if facts.class_names else segment_tables(result)
     blocks: list[Block] = [
         Text(
             f"{about_data(facts)} With a tolerance of {own['tolerance']:.3f} it stopped after "
             f"{counted(int(own['epochs']), 'epoch')}, {ending}."
         ),
         *map(Text, facts.remarks),
-        clusters_table(result),
+        *(tables or [clusters_table(result)]),
         measures_table("Measures", summary, note),
     ]
     subject = "Feature {} gives " if own["size"] == 1 else "Features {} give "
@@ -48,7 +50,7 @@ def summarize_cluster(result: Result[ClusterFacts]) -> Summary:
     if held_out:
         column = "held_out_error_rate" if facts.class_names else "held_out_unexplained"
         finding += f" On the test file the clusters give {rate(own[column])}%."
-    return Summary(finding + about_copies(facts), blocks)
+    return Summary(finding + about_count(result) + about_copies(facts), blocks)
 
 
 def clusters_table(result: Result[ClusterFacts]) -> Table:

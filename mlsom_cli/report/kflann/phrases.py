@@ -7,6 +7,7 @@ import pandas as pd
 
 from mlsom_cli.common.wording import counted, listed
 from mlsom_cli.experiments.kflann.facts import ClusterFacts, Subset
+from mlsom_cli.experiments.kflann.frames import REFERENCE
 from mlsom_cli.report.blocks import Table
 
 TICK = "✓"
@@ -98,7 +99,7 @@ def measures_table(title: str, summary: pd.DataFrame, note: str = "") -> Table:
         "adjusted_rand_index": ("adjusted Rand index", "{:.3f}"),
         "unexplained": ("unexplained variance %", "{:.2f}"),
         "held_out_error_rate": ("held-out error %", "{:.2f}"),
-        "held_out_balanced_error_rate": ("held-out balanced error %", "{:.2f}"),
+        "held_out_balanced_error_rate": ("held-out balanced %", "{:.2f}"),
         "held_out_unexplained": ("held-out unexplained %", "{:.2f}"),
     }
     rows = [
@@ -106,4 +107,5 @@ def measures_table(title: str, summary: pd.DataFrame, note: str = "") -> Table:
         for column, (words, form) in titles.items()
         if column in summary and summary[column].notna().any()
     ]
-    return Table(title, ["", *summary["subset"]], rows, note)
+    heads = summary["subset"].replace(REFERENCE, "centroid")
+    return Table(title, ["", *heads], rows, note)

@@ -6,10 +6,17 @@ import pandas as pd
 
 from mlsom_cli.common.wording import counted
 from mlsom_cli.experiments.kflann.facts import SelectFacts
+from mlsom_cli.experiments.kflann.frames import REFERENCE
 from mlsom_cli.experiments.kflann.holdout import FEWEST_ROWS
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.kflann import phrases
 from mlsom_cli.report.kflann.phrases import LOSS_WORDS, rate
+from mlsom_cli.report.kflann.recommended import (
+    about_more_clusters,
+    about_repeating,
+    recommended_table,
+)
+from mlsom_cli.report.kflann.segments import about_count, segment_tables
 from mlsom_cli.storage.results import Result
 
 BEST_SHOWN = 10
@@ -23,14 +30,24 @@ def summarize_select(result: Result[SelectFacts]) -> Summary:
     blocks: list[Block] = [
         Text(f"{phrases.about_data(facts)} {_about_search(result)}"),
         *map(Text, [*facts.remarks, *_remarks(result)]),
-        best_table(result),
     ]
-    if "path" in tables:
-        blocks.append(path_table(result))
-    blocks += [sizes_table(result), contributions_table(result)]
+    # Of a panel's few subsets the ranking tells little, and segments are wanted for what they are.
+    is_ranked = facts.mode != "panel" and (facts.class_names or "profiles" not in tables)
+    if is_ranked:
+        blocks += [best_table(result), *([path_table(result)] if "path" in tables else [])]
+        blocks += [sizes_table(result), contributions_table(result)]
+    finding = _finding(result) + _without_twins(result)
+    if facts.found and "direction" in tables["features"]:
+        blocks.append(recommended_table(result))
+        finding += about_repeating(result)
+    if not facts.class_names:
+        blocks += segment_tables(result)
+        finding += about_count(result) * facts.found
     note = f"{_about_recommendation(facts)} {_about_holdout(result)}"
+    if not facts.class_names:
+        note += f" {phrases.about_variance(facts)}"
     blocks.append(phrases.measures_table("The recommendation", tables["summary"], note))
-    return Summary(_finding(result) + _without_twins(result) + phrases.about_copies(facts), blocks)
+    return Summary(finding + about_more_clusters(facts) + phrases.about_copies(facts), blocks)
 
 
 def best_table(result: Result[SelectFacts]) -> Table:
@@ -146,6 +163,8 @@ def _about_search(result: Result[SelectFacts]) -> str:
     if listed < facts.scored:
         text += f"; subsets.csv lists the best {listed:,}"
     if facts.mode_chosen:
+        if facts.mode == "panel":
+            return f"{text}. That search was chosen because the features outnumber the rows."
         if facts.mode == "exhaustive":
             return f"{text}. That search was chosen because the job is small enough for it."
         return (
@@ -166,7 +185,8 @@ def _remarks(result: Result[SelectFacts]) -> list[str]:
     if passed is not None and passed < features:
         remarks.append(
             f"Features that stand out from noise: {passed:,} of {features:,}."
-            + (" The others are avoided; set search.screen=false to trust all." if passed else "")
+            + " The others are avoided; set search.screen=false to trust all."
+            * bool(passed and facts.mode != "panel")
         )
     if facts.overflowed:
         remarks.append(
@@ -175,8 +195,13 @@ def _remarks(result: Result[SelectFacts]) -> list[str]:
             "scored as having no clusters, and ranked last. A lower vigilance helps."
         )
     lowest, loss = facts.lowest, facts.loss
-    if result.tables["summary"][loss].iloc[0] - lowest.loss > WORTH_A_HINT and (
-        lowest.clusters != facts.wanted_clusters
+    gain = result.tables["summary"][loss].iloc[0] - lowest.loss
+    # Without classes, more clusters always leave less unexplained.
+    if (
+        gain > WORTH_A_HINT
+        and lowest.clusters != facts.wanted_clusters
+        and facts.class_names
+        and not facts.more_clusters
     ):
         remarks.append(
             f"With {counted(lowest.clusters, 'cluster')}, features "
@@ -189,11 +214,16 @@ def _remarks(result: Result[SelectFacts]) -> list[str]:
 def _about_recommendation(facts: SelectFacts) -> str:
     passed = facts.passed_screen
     screened = 0 < (passed or 0) < len(facts.feature_names)
-    text = f"Recommended is the smallest subset within {rate(facts.margin)} points of the best"
-    if facts.class_names:
-        text += " that is no less sure of the classes, within the noise."
-    else:
-        text += ", but a single feature only if no larger subset is as good."
+    if facts.mode == "panel":
+        return (
+            "Recommended is the panel of the strongest features that is within a row of the best."
+        )
+    text = (
+        f"Recommended is the smallest subset within {rate(facts.margin)} points of the best that "
+        "is no less sure of the classes, within the noise."
+        if facts.class_names
+        else "Recommended is the smallest good subset whose clusters are those that repeat."
+    )
     return text + " Features that may be noise count only if they win clearly." * screened
 
 
@@ -212,6 +242,8 @@ def _about_holdout(result: Result[SelectFacts]) -> str:
             f" The folds chose {' or '.join(map(str, aims))} clusters, so their figures do not "
             "compare with those above; --clusters fixes the number."
         )
+    elif facts.clusters_chosen and len(folds) > 1:
+        text += f" Each chose {aims[0]} clusters too."
     if facts.twins:
         rest = facts.error_without_twins
         text += f" Held-out rows that repeat a training row's features: {facts.twins:,}"
@@ -233,15 +265,37 @@ def _without_twins(result: Result[SelectFacts]) -> str:
 
 def _finding(result: Result[SelectFacts]) -> str:
     facts, summary = result.facts, result.tables["summary"].set_index("subset")
-    own, everything = summary.loc["recommended"], summary.loc["all features"]
+    own = summary.loc["recommended"]
     features = phrases.named(summary["features"].iloc[0], facts)
     if not facts.found:
-        why = "No feature shows more structure than noise would"
+        why = "The data has no clear clusters: no feature shows more structure than noise would"
         if facts.class_names:
             why = "The chosen features fit the classes no better than chance could"
         return f"Nothing was found. {why}, so do not rely on the ranking or on the choice."
-    column = "error_rate" if facts.class_names else "unexplained"
-    text = f"Recommended: {features}. The {LOSS_WORDS[column]} is "
+    if not facts.class_names:
+        clusters = counted(int(summary["clusters"].iloc[0]), "cluster")
+        aim = f" (not the {facts.wanted_clusters} aimed at)"
+        clusters += aim * bool(summary["clusters"].iloc[0] != facts.wanted_clusters)
+        return (
+            f"Recommended: {clusters}, by {features}. They leave {own['unexplained']:.2f}% of the "
+            "variance unexplained, on the rows that chose them."
+        )
+    return f"Recommended: {features}. {_about_error(result)}{_about_reference(summary)}"
+
+
+def _about_reference(summary: pd.DataFrame) -> str:
+    if REFERENCE not in summary.index:
+        return ""
+    error = summary.get("held_out_error_rate", summary["error_rate"])[REFERENCE]
+    return (
+        f" The nearest centroid, a plain classifier on all features, has an error of {error:.2f}%."
+    )
+
+
+def _about_error(result: Result[SelectFacts]) -> str:
+    facts, summary = result.facts, result.tables["summary"].set_index("subset")
+    own, everything = summary.loc["recommended"], summary.loc["all features"]
+    column, text = "error_rate", "The error is "
     if "holdout" not in result.tables:
         is_worse = own[facts.loss] > everything[facts.loss]
         return (

@@ -12,13 +12,13 @@ from mlsom_cli.engines.kflann.network.table import make_table
 from mlsom_cli.errors import InputError
 from tests.oracles import kflann as oracle
 
-DEFAULTS = NetworkSettings()
+DEFAULTS = NetworkSettings(outliers="clip")  # the oracle starts from a linear scale
 NETWORKS = st.builds(
     NetworkSettings,
     vigilance=st.sampled_from(["highest", 1.0, 0.75, 0.5, 0.1]),
     winner=st.sampled_from(["most-matches", "nearest"]),
     tolerance=st.sampled_from(["auto", "auto", "auto", 0.0, 0.3, 1.0]),
-    tuning=st.sampled_from(["bisect", "halfway"]),
+    tuning=st.sampled_from(["fill", "bisect", "halfway"]),
     order=st.sampled_from(["outermost", "file"]),
     outliers=st.sampled_from(["clip", "keep"]),
     max_nodes=st.sampled_from(["auto", 6]),

@@ -57,8 +57,8 @@ class Batch:
             return misses > slack.astype(misses.dtype)[:, None], misses
         return misses.view(bool), None
 
-    def add_nodes(self, subsets: Ints, limit: int) -> None:
-        """Make a node of each row that matches none, in order, until there are `limit`."""
+    def add_nodes(self, subsets: Ints, limits: Ints) -> None:
+        """Make a node of each row that matches none, in order, up to each one's limit."""
         for block in blocks(len(subsets), self.rows):
             growing = subsets[block]
             waiting = self.precedence[growing]  # 0 once a row has matched
@@ -73,7 +73,7 @@ class Batch:
                 founders = growing[goes_on]
                 self.nodes[self.counts[founders], founders] = first[goes_on]
                 self.counts[founders] += 1
-                goes_on &= self.counts[growing] < limit
+                goes_on &= self.counts[growing] < limits[growing]
                 if not goes_on.any():
                     break
                 if not goes_on.all():

@@ -10,7 +10,7 @@ from mlsom_cli.config.kflann import NetworkSettings
 from mlsom_cli.engines.kflann.network.batch import Batch
 from mlsom_cli.engines.kflann.network.epoch import Space
 from mlsom_cli.engines.kflann.network.table import ScaledTable
-from mlsom_cli.engines.kflann.network.tuning import lower_vigilance, tune
+from mlsom_cli.engines.kflann.network.tuning import fill_up, lower_vigilance, tune
 from mlsom_cli.errors import InputError
 
 MAX_EPOCHS = 50
@@ -44,10 +44,14 @@ def allowed_misses(sizes: Ints, vigilance: Floats | float) -> Ints:
 
 
 def cluster_subsets(
-    table: ScaledTable, members: Bools, slack: Ints, clusters: int, settings: NetworkSettings
+    table: ScaledTable, members: Bools, slack: Ints, clusters: Ints | int, settings: NetworkSettings
 ) -> Clusterings:
-    """Cluster the rows once for each of the (subsets, features) `members`."""
-    limit = node_limit(clusters, settings)
+    """Cluster the rows once for each of the (subsets, features) `members`.
+
+    `clusters` is the number aimed at: one for all, or one for each.
+    """
+    limit = node_limit(int(np.max(clusters)), settings)
+    clusters = np.full(len(members), clusters)
     if limit * table.rows > MAX_NODE_ROWS:
         raise InputError(
             f"With {table.rows:,} rows, K-FLANN can hold {MAX_NODE_ROWS // table.rows} nodes, and "
@@ -59,11 +63,14 @@ def cluster_subsets(
         tune(batch, active, clusters, settings.tuning)
         if isinstance(settings.vigilance, str):
             lower_vigilance(batch, clusters, settings.tuning)
+    run = _Run(batch, by_matches=settings.winner == "most-matches", limit=limit)
+    if settings.tolerance == "auto" and settings.tuning == "fill":
+        filled = fill_up(batch, clusters)
+        run.seeds[filled] = batch.counts[filled]
     # Tuning leaves the nodes of its last pass, which it cut short if they were too many.
     unfinished = (batch.counts == 0) | (batch.counts > clusters)
-    batch.add_nodes(np.flatnonzero(unfinished & (batch.counts <= limit)), limit + 1)
+    batch.add_nodes(np.flatnonzero(unfinished & (batch.counts <= limit)), run.too_many)
 
-    run = _Run(batch, by_matches=settings.winner == "most-matches", limit=limit)
     while len(active := active[run.goes_on(active)]):
         run.step(active)
     overflowed = batch.counts > limit
@@ -88,7 +95,8 @@ class _Run:
         count = len(batch.counts)
         self._batch, self._by_matches, self._limit = batch, by_matches, limit
         self._norms = batch.columns.astype(np.float32) @ np.square(batch.points[:-1])
-        self._seeds = np.zeros(count, np.intp)  # nodes that were there when the epoch began
+        self.seeds = np.zeros(count, np.intp)  # nodes that were there when the epoch began
+        self.too_many = np.full(count, limit + 1)
         self.labels = np.zeros((count, batch.rows), np.min_scalar_type(limit))
         self.epochs = np.zeros(count, np.intp)
         self.converged = np.zeros(count, bool)
@@ -106,7 +114,7 @@ class _Run:
             alike = subsets[counts == count]
             for block in blocks(len(alike), count * batch.rows):
                 short.append(self._epoch(alike[block], batch.nodes[:count, alike[block]]))
-        batch.add_nodes(np.concatenate(short), self._limit + 1)
+        batch.add_nodes(np.concatenate(short), self.too_many)
 
     def _epoch(self, subsets: Ints, nodes: Ints) -> Ints:
         """Returns the subsets that were left out, because a row matched none of their nodes."""
@@ -129,7 +137,7 @@ class _Run:
     def _eligible(self, subsets: Ints, nodes: Ints, precedence: Ints) -> Bools:
         """(nodes, subsets, rows): the nodes among which distance decides."""
         fails, misses = self._batch.test(subsets, nodes)
-        is_new = np.arange(len(nodes))[:, None] >= self._seeds[subsets]
+        is_new = np.arange(len(nodes))[:, None] >= self.seeds[subsets]
         if is_new.any():
             # A node that is made during the epoch was not there for the rows before its own.
             born = precedence[np.arange(len(subsets)), nodes]
@@ -144,7 +152,7 @@ class _Run:
     def _move(self, subsets: Ints, nodes: Ints, medoids: Ints, won: Bools) -> None:
         """End the epoch: drop the nodes that won no row, and move the others."""
         alive = medoids >= 0
-        converged = (medoids == nodes).all(axis=0) & (self._seeds[subsets] == len(nodes))
+        converged = (medoids == nodes).all(axis=0) & (self.seeds[subsets] == len(nodes))
         self.converged[subsets] = converged
         self.epochs[subsets] += 1
         last = converged | (self.epochs[subsets] == MAX_EPOCHS)
@@ -156,4 +164,4 @@ class _Run:
         if not alive.all():
             moved = np.take_along_axis(moved, np.argsort(~alive, axis=0, kind="stable"), axis=0)
         self._batch.nodes[: len(nodes), subsets] = moved
-        self._batch.counts[subsets] = self._seeds[subsets] = alive.sum(axis=0)
+        self._batch.counts[subsets] = self.seeds[subsets] = alive.sum(axis=0)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.common.chunking import blocks
+from mlsom_cli.common.seeds import generator
 from mlsom_cli.config.kflann import Outliers
 from mlsom_cli.engines.kflann.network.order import Outwardness, measure_outwardness
 from mlsom_cli.engines.kflann.network.scaling import GRID, Scaling, fit_scaling
@@ -65,7 +67,8 @@ def make_table(values: Floats, sources: Ints, outliers: Outliers) -> ScaledTable
     if values.size > MAX_CELLS:
         raise InputError(f"K-FLANN takes at most {MAX_CELLS:,} cells. Use a sample of the rows.")
     is_category = np.bincount(sources) > 1
-    scaling = fit_scaling(values, clip=~is_category[sources] & (outliers == "clip"))
+    clip = ~is_category[sources] & (outliers != "keep")
+    scaling = fit_scaling(values, clip, tame=outliers == "tame")
     columns = np.ascontiguousarray(scaling.apply(values).T)
     cells = feature_cells(columns, sources)
     points = (columns - CENTRE).astype(np.float32)
@@ -84,6 +87,24 @@ def make_table(values: Floats, sources: Ints, outliers: Outliers) -> ScaledTable
         scaling=scaling,
         outwardness=measure_outwardness(points),
     )
+
+
+def sample_rows(table: ScaledTable, most: int, classes: Ints | None = None) -> Ints:
+    """Up to `most` rows, evenly spaced along an arbitrary direction within each known class.
+
+    So neither the sample nor its order depends on the order of the file.
+    """
+    direction = generator(0, 0, "sample").integers(2**20, size=len(table.points)).astype(float)
+    parts = blocks(table.rows, len(direction))
+    along = np.concatenate([direction @ table.points[:, part] for part in parts])
+    order = np.argsort(along) if classes is None else np.lexsort((along, classes))
+    order = order if classes is None else order[classes[order] >= 0]
+    return order[np.linspace(0, len(order) - 1, min(most, len(order))).round().astype(np.intp)]
+
+
+def by_feature(scores: Floats, sources: Ints) -> Floats:
+    """(..., columns) to (..., features): the greatest among each feature's columns."""
+    return np.maximum.reduceat(scores, np.flatnonzero(np.diff(sources, prepend=-1)), axis=-1)
 
 
 def _first_hole(cells: Ints) -> int:

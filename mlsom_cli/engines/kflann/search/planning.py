@@ -1,10 +1,11 @@
 """Which search to run, and what it will cost. All of it goes by the data's size, not the clock."""
 
 from dataclasses import dataclass
-from math import log10
+from math import comb, log10
 
 from mlsom_cli.config.kflann import Mode
 from mlsom_cli.engines.kflann.search.exhaustive import count_subsets
+from mlsom_cli.engines.kflann.search.panel import panel_limits, suits_a_panel
 from mlsom_cli.engines.kflann.search.problem import Limits, Problem
 from mlsom_cli.errors import InputError
 
@@ -36,6 +37,11 @@ def make_plan(problem: Problem) -> Plan:
     tries = 4 if scorer.network.vigilance == "auto" else 1
     each = CELL_SECONDS * rows * max(scorer.clusters, 3) * tries
     subsets, mode = count_subsets(limits), search.mode
+    if mode == "panel" or (mode == "auto" and suits_a_panel(problem)):
+        limits = panel_limits(problem)
+        return Plan(
+            "panel", limits, comb(int(limits.features.sum()), limits.largest), MAX_LISTED, 4 * each
+        )
     if mode == "auto":
         mode = (
             "exhaustive" if subsets * rows <= AUTO_EXHAUSTIVE_CELLS or subsets < 32 else "floating"

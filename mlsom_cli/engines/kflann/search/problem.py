@@ -4,17 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlsom_cli.common.arrays import Bools, Floats, Ints
+from mlsom_cli.common.arrays import Bools, Ints
 from mlsom_cli.config.kflann import MAX_CLUSTERS, NetworkSettings, SearchSettings
 from mlsom_cli.engines.kflann.network.table import ScaledTable
-from mlsom_cli.engines.kflann.search.cluster_count import choose_clusters
 from mlsom_cli.engines.kflann.search.criteria import measure_variance
+from mlsom_cli.engines.kflann.search.ranking import Ranking, rank_features
 from mlsom_cli.engines.kflann.search.scoring import Scorer
-from mlsom_cli.engines.kflann.search.screening import screen
+from mlsom_cli.engines.kflann.search.screening import Screen, screen
+from mlsom_cli.engines.kflann.segments.choice import Segments, clearest_segments, find_segments
 from mlsom_cli.errors import InputError
 
 MAX_FEATURES = 20_000
 MOST_CANDIDATES = 1000  # when more features pass the screen, the strongest go on
+MOST_WITHOUT_CLASSES = 30  # since a few columns can draw the clusters of many
+BLURRED_FEATURES = 3  # among so few, one without clusters is enough to blur those of the others
 CONSOLATION = 40  # and when none passes, or too few for the smallest subset
 
 
@@ -41,7 +44,17 @@ class Problem:
     scorer: Scorer
     limits: Limits
     relevant: Bools  # (features,) those that pass the screen; maybe none
-    candidates: Limits  # the limits, narrowed to those features where there are enough
+    likely: Bools  # and those that nearly do
+    candidates: Limits  # the limits, narrowed to the relevant features where there are enough
+    ranking: Ranking  # by the classes, or else by the segments
+    segments: Segments | None  # without classes
+
+    @property
+    def groups(self) -> Ints:
+        """Each row's class or, without classes, its segment."""
+        groups = self.scorer.classes if self.segments is None else self.segments.labels
+        assert groups is not None
+        return groups
 
 
 def make_problem(
@@ -52,20 +65,27 @@ def make_problem(
     search: SearchSettings,
 ) -> Problem:
     """`classes` count from 0, and are −1 where unknown."""
-    relevant, candidates = table.varying, limits
-    if search.screen:
-        relevant, strength = screen(table, classes)
-        candidates = _narrow(limits, relevant, strength)
-    return Problem(_scorer(table, classes, relevant, network, search), limits, relevant, candidates)
+    screened = _screen(table, classes, search)
+    scorer, segments = _scorer(table, classes, screened, network, search)
+    most = MOST_CANDIDATES
+    if segments is None:
+        assert classes is not None
+        ranking = rank_features(table, classes)
+    else:
+        ranking, most = rank_features(table, segments.labels), MOST_WITHOUT_CLASSES
+        passed = screened.passed & segments.features
+        screened = Screen(passed, passed, -1.0 * ranking.places)
+    candidates = _narrow(limits, screened, most) if search.screen else limits
+    return Problem(scorer, limits, screened.passed, screened.likely, candidates, ranking, segments)
 
 
 def make_scorer(
     table: ScaledTable, classes: Ints | None, network: NetworkSettings, search: SearchSettings
-) -> Scorer:
-    """The scorer of `make_problem`, for when there is no search."""
+) -> tuple[Scorer, Segments | None]:
+    """Those of `make_problem`, for when there is no search."""
     screens = classes is None and search.screen and table.features <= MAX_FEATURES
-    relevant = screen(table, None)[0] if screens else table.varying
-    return _scorer(table, classes, relevant, network, search)
+    screened = _screen(table, classes, replace(search, screen=screens))
+    return _scorer(table, classes, screened, network, search, searches=False)
 
 
 def make_limits(varying: Bools, kept: Bools, search: SearchSettings) -> Limits:
@@ -97,10 +117,16 @@ def refuse_one_class(classes: Ints | None) -> None:
         )
 
 
-def _narrow(limits: Limits, relevant: Bools, strength: Floats) -> Limits:
-    kept = int(limits.kept.sum())
+def _screen(table: ScaledTable, classes: Ints | None, search: SearchSettings) -> Screen:
+    if search.screen:
+        return screen(table, classes)
+    return Screen(table.varying, table.varying, np.zeros(table.features))
+
+
+def _narrow(limits: Limits, screened: Screen, most: int) -> Limits:
+    kept, relevant, strength = int(limits.kept.sum()), screened.passed, screened.strength
     passed = int((relevant & limits.free).sum())
-    count, largest = min(passed, MOST_CANDIDATES), limits.largest
+    count, largest = min(passed, most), limits.largest
     if not relevant.any():
         count = CONSOLATION
     elif kept + passed < limits.smallest:
@@ -116,16 +142,21 @@ def _narrow(limits: Limits, relevant: Bools, strength: Floats) -> Limits:
 def _scorer(
     table: ScaledTable,
     classes: Ints | None,
-    judged: Bools,
+    screened: Screen,
     network: NetworkSettings,
     search: SearchSettings,
-) -> Scorer:
-    clusters = 0 if network.clusters == "auto" else network.clusters
+    searches: bool = True,
+) -> tuple[Scorer, Segments | None]:
+    given = None if network.clusters == "auto" else network.clusters
     if classes is not None:
-        return Scorer(table, clusters or _count_classes(classes), classes, None, network, search)
-    judged = judged if judged.any() else table.varying
-    scorer = Scorer(table, clusters, None, measure_variance(table, judged), network, search)
-    return scorer if clusters else replace(scorer, clusters=choose_clusters(scorer, judged))
+        return Scorer(table, given or _count_classes(classes), classes, None, network, search), None
+    judged = screened.passed if screened.passed.any() else table.varying
+    may_blur = bool(search.screen and screened.passed.sum() == BLURRED_FEATURES)
+    if given and not (searches or may_blur):
+        return Scorer(table, given, None, measure_variance(table, judged), network, search), None
+    segments = (clearest_segments if may_blur else find_segments)(table, judged, given)
+    variance = measure_variance(table, segments.features)
+    return Scorer(table, given or segments.clusters, None, variance, network, search), segments
 
 
 def _count_classes(classes: Ints) -> int:

@@ -5,18 +5,25 @@ from math import comb
 
 import numpy as np
 
-from mlsom_cli.common.arrays import Floats, Ints
+from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.common.chunking import blocks
+from mlsom_cli.engines.kflann.search.agreement import adjusted_rand_index
 from mlsom_cli.engines.kflann.search.criteria import count_classes, vote
 from mlsom_cli.engines.kflann.search.fitting import Fit, fit_subset
 from mlsom_cli.engines.kflann.search.leaderboard import Leaderboard, best_of_each_size
+from mlsom_cli.engines.kflann.search.panel import panel_order
+from mlsom_cli.engines.kflann.search.planning import Plan
 from mlsom_cli.engines.kflann.search.problem import Problem
-from mlsom_cli.engines.kflann.search.scoring import Scorer, Scores
+from mlsom_cli.engines.kflann.search.scoring import BATCH_CELLS, Scorer, Scores
 from mlsom_cli.engines.kflann.search.screening import beats_luck
 
 WIDEST_MARGIN = 0.005  # of loss that a smaller subset may cost; a wider one hurts on new rows
 CLEAR_LEAD = 4  # standard errors by which features that failed the screen must win
 BRIER_ERRORS, NEGLIGIBLE = 0.5, 1e-4  # the Brier score may rise by standard errors, and by this
+PANEL_ROWS = 1.5  # by which a panel may err more than the best; a single row is luck
+WIDE = 10  # of more features than this, at most half are recommended for segments
+AS_FAITHFUL, FAR_MORE_FAITHFUL = 0.02, 0.25  # differences in the adjusted Rand index
+RETRIED_CELLS, FEWEST_RETRIED, MOST_RETRIED = 2**18, 20, 300  # subsets × rows, and subsets
 
 
 @dataclass(frozen=True)
@@ -26,20 +33,64 @@ class Recommendation:
     beats_luck: bool  # whether noise alone would be unlikely to give as good a subset
 
 
-def recommend(problem: Problem, leaderboard: Leaderboard) -> Recommendation:
-    scorer, ranked = problem.scorer, _contenders(problem, leaderboard.best)
-    margin = min(_standard_error(scorer, ranked.loss[0]), WIDEST_MARGIN)
-    by_size = best_of_each_size(ranked)
-    near = by_size.take(by_size.cost <= ranked.cost[0] + margin)
+def recommend(problem: Problem, plan: Plan, leaderboard: Leaderboard) -> Recommendation:
+    scorer = problem.scorer
+    if plan.mode == "panel":
+        margin = PANEL_ROWS / scorer.table.rows
+        fit = fit_subset(scorer, _first_panel_as_good(problem, plan, leaderboard.best, margin))
+    else:
+        ranked = _contenders(problem, leaderboard.best)
+        # Of subsets that tie, that whose features are the strongest on their own comes first.
+        weakness = ranked.members @ problem.ranking.places
+        ranked = ranked.take(np.lexsort((weakness, ranked.sizes, ranked.cost)))
+        margin = min(standard_error(scorer, ranked.loss[0]), WIDEST_MARGIN)
+        if scorer.classes is None:
+            fit = fit_subset(scorer, _smallest_as_faithful(problem, ranked, margin))
+        else:
+            fit = _smallest_as_sure(scorer, scorer.classes, ranked, margin)
     if scorer.classes is None:
-        # A cut through one column is weak evidence of clusters, so two are preferred.
-        lone = len(near) > 1 and near.sizes[0] == 1
-        fit = fit_subset(scorer, near.members[int(lone)])
         return Recommendation(fit, margin, bool(problem.relevant.any()))
-    best = fit_subset(scorer, ranked.members[0])
-    fit = _smallest_as_sure(scorer, scorer.classes, best, near.take(near.sizes < ranked.sizes[0]))
     rivals = _rivals(problem, int(fit.scores.sizes[0]), leaderboard.count)
     return Recommendation(fit, margin, beats_luck(fit.labels, scorer.classes, rivals))
+
+
+def _first_panel_as_good(problem: Problem, plan: Plan, ranked: Scores, margin: float) -> Bools:
+    """Of the full panels near the best, that of the most wanted features."""
+    full = ranked.take(ranked.sizes == ranked.sizes.max())
+    near = full.members[full.cost <= full.cost[0] + margin]
+    order = panel_order(problem, plan.limits)
+    return np.asarray(near[(near[:, order] @ np.arange(len(order))).argmin()])
+
+
+def _smallest_as_faithful(problem: Problem, ranked: Scores, margin: float) -> Bools:
+    """Without classes: of the best subsets, the smallest whose clusters are those that repeat."""
+    scorer, segments = problem.scorer, problem.segments
+    assert segments is not None
+    features = scorer.table.features
+    most = features // 2 if features > WIDE and scorer.search.max_features is None else features
+    count = np.clip(RETRIED_CELLS // scorer.table.rows, FEWEST_RETRIED, MOST_RETRIED)
+    retried = (ranked.sizes <= most) & (np.cumsum(ranked.sizes <= most) <= count)
+    retried[np.unique(ranked.sizes, return_index=True)[1]] = True
+    # A cost beyond its loss is for missing the wanted clusters.
+    misses = np.rint(ranked.cost - ranked.loss)
+    tried = ranked.take(retried & (misses <= misses[0]))
+    if segments.clusters == scorer.clusters:
+        faith = np.array(
+            [
+                adjusted_rand_index(counts)
+                for part in blocks(len(tried), scorer.table.rows, cells=BATCH_CELLS)
+                for counts in count_classes(
+                    scorer.cluster(tried.members[part], tried.slack[part]).labels, segments.labels
+                )
+            ]
+        )
+        faith -= FAR_MORE_FAITHFUL * (tried.sizes > most)
+        near = faith >= faith.max() - AS_FAITHFUL
+    else:  # a number of clusters was given that the resamples do not try
+        faith, near = -tried.cost, tried.cost <= tried.cost[0] + margin
+    # A cut through one column is weak evidence of clusters, so two are preferred.
+    order = np.lexsort((-faith, tried.sizes, tried.sizes == 1, ~near))
+    return np.asarray(tried.members[order[0]])
 
 
 def _contenders(problem: Problem, ranked: Scores) -> Scores:
@@ -53,11 +104,11 @@ def _contenders(problem: Problem, ranked: Scores) -> Scores:
         return ranked
     lead = trusted.loss[0] - ranked.loss[0]
     return (
-        ranked if lead > CLEAR_LEAD * _standard_error(problem.scorer, trusted.loss[0]) else trusted
+        ranked if lead > CLEAR_LEAD * standard_error(problem.scorer, trusted.loss[0]) else trusted
     )
 
 
-def _standard_error(scorer: Scorer, loss: float) -> float:
+def standard_error(scorer: Scorer, loss: float) -> float:
     """Of a share of the rows. Where every class weighs alike, small classes make it larger."""
     rows: float = scorer.table.rows
     if scorer.classes is not None:
@@ -67,12 +118,14 @@ def _standard_error(scorer: Scorer, loss: float) -> float:
     return float(np.sqrt(loss * (1 - loss) / rows))
 
 
-def _smallest_as_sure(scorer: Scorer, classes: Ints, best: Fit, smaller: Scores) -> Fit:
-    """The first of the smaller subsets whose Brier score is within the noise of the best's.
+def _smallest_as_sure(scorer: Scorer, classes: Ints, ranked: Scores, margin: float) -> Fit:
+    """The smallest subset within the margin whose Brier score is within the noise of the best's.
 
     A count of errors is too coarse to tell that a useful feature is gone. This is paired by row.
     """
-    if len(smaller):
+    best, by_size = fit_subset(scorer, ranked.members[0]), best_of_each_size(ranked)
+    near = (by_size.cost <= ranked.cost[0] + margin) & (by_size.sizes < ranked.sizes[0])
+    if len(smaller := by_size.take(near)):
         reference = _brier_scores(scorer, classes, best)
     for member in smaller.members:
         fit = fit_subset(scorer, member)

@@ -5,22 +5,36 @@ them. So a feature must first show more than any shuffled copy of the columns wo
 The tails of the shuffles are known in closed form, so nothing here is random.
 """
 
+from dataclasses import dataclass
+from math import erfc
 from statistics import NormalDist
 
 import numpy as np
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.common.chunking import blocks
-from mlsom_cli.engines.kflann.network.table import ScaledTable
+from mlsom_cli.engines.kflann.network.table import ScaledTable, by_feature
 
 FALSE_SHARE = 0.003  # of the features that pass by their classes, those expected to be noise
+USUAL_RISK = 0.05  # of the plain test of the values, which counts once some feature has passed
+LIKELY_FALSE_SHARE = 0.1
+SPREAD_SHARE = 0.1  # of each risk, for the view of spread; place is the likelier difference
 RISK = 0.01  # that noise alone gives a finding
 BINS = (6, 12, 24)
+_BIN_EDGES = np.minimum(np.arange(max(BINS) + 1) / np.array(BINS)[:, None], 1)  # the rest are empty
 FEWEST_APART = 8  # rows that make a cluster, if they lie far from all the others
 
 
-def screen(table: ScaledTable, classes: Ints | None) -> tuple[Bools, Floats]:
-    """For each feature, whether it passes, and a strength by which to rank those that are alike."""
+@dataclass(frozen=True)
+class Screen:
+    """One entry for each feature."""
+
+    passed: Bools
+    likely: Bools  # by a lower bar, which tells whether weak features are many
+    strength: Floats  # by which to rank those that are alike
+
+
+def screen(table: ScaledTable, classes: Ints | None) -> Screen:
     return _screen_by_structure(table) if classes is None else _screen_by_class(table, classes)
 
 
@@ -28,54 +42,89 @@ def beats_luck(labels: Ints, classes: Ints, subsets: int) -> bool:
     """Whether clusters fit the classes better than the luckiest of so many clusterings would."""
     known, clusters = classes >= 0, range(int(labels.max()) + 1)
     belongs = (_standardize((labels[None, known] == cluster) * 1.0) for cluster in clusters)
-    score = max(_class_scores(column, classes[known]).item() for column in belongs)
+    score = max(_class_scores(column, classes[known]).max() for column in belongs)
     return bool(score > _threshold(RISK, subsets * len(clusters) * max(1, int(classes.max()))))
 
 
-def _screen_by_class(table: ScaledTable, classes: Ints) -> tuple[Bools, Floats]:
-    """A feature passes if some class differs from the rest in it, in place or in spread."""
+def _screen_by_class(table: ScaledTable, classes: Ints) -> Screen:
+    """A feature passes if the classes differ in it, in place or in spread."""
     known = classes >= 0
-    scores = np.empty(len(table.points))
+    present = np.unique(classes[known], return_inverse=True)[1]
+    chances = np.empty((3, len(table.points)))
     for block in blocks(len(table.points), table.rows):
         views = _views(table.points[block].compress(known, axis=1), tail=0)
-        scores[block] = np.max([_class_scores(view, classes[known]) for view in views], axis=0)
-    strength = _by_feature(scores, table)
-    # Benjamini and Hochberg: the more features pass, the lower the bar.
-    tests = 3 * len(scores) * max(1, int(classes.max()))
-    bars = np.array([_threshold(FALSE_SHARE * (rank + 1), tests) for rank in range(len(strength))])
-    cleared = bars[np.sort(strength)[::-1] > bars]
-    return strength > cleared.min(initial=np.inf), strength
+        chances[:, block] = [_class_chances(view, present) for view in views]
+    chances *= np.bincount(table.sources)[table.sources]  # a category has a try for each column
+    ranks, spread, values = -by_feature(-chances, table.sources)
+    least = np.minimum(2 * np.minimum(ranks, values) / (1 - SPREAD_SHARE), spread / SPREAD_SHARE)
+    passed = _discoveries(least, FALSE_SHARE)
+    if passed.any():
+        passed |= values < USUAL_RISK / len(values)
+    return Screen(passed, passed | _discoveries(least, LIKELY_FALSE_SHARE), -np.log(least + 1e-300))
+
+
+def _discoveries(chances: Floats, false_share: float) -> Bools:
+    """Benjamini and Hochberg: the more features pass, the lower the bar."""
+    bars = false_share * np.arange(1, len(chances) + 1) / len(chances)
+    return np.asarray(chances < bars[np.sort(chances) < bars].max(initial=0))
+
+
+def _class_chances(columns: Floats, classes: Ints) -> Floats:
+    """For each standardized column, the chance that a shuffle makes the classes differ as much.
+
+    One class may differ much from the rest, or all a little, as the F-test has it.
+    """
+    rows, shares = len(classes), np.bincount(classes) / len(classes)
+    count, squares = len(shares), np.square(_class_scores(columns, classes))
+    # With few rows, a correlation is rarer than the normal curve says, as in Student's test.
+    # That holds in full for normal values, and less for those with a few levels or heavy tails.
+    kurtoses = np.square(np.square(columns)).mean(axis=1) - 3
+    own = 1 / np.maximum(shares * (1 - shares), 1e-9) - 6
+    lightness = np.clip(1 - kurtoses[:, None] * own / 6, 1e-3, 1)
+
+    def sharpened(squares: Floats, lightness: Floats, freedom: int) -> Floats:
+        unexplained = np.log1p(-np.minimum(lightness * squares / rows, 0.99))
+        return np.asarray(-max(rows - 1 - freedom / 2, 0) * unexplained / lightness)
+
+    one = 2 * _normal_tail(np.sqrt(sharpened(squares, lightness, 1).max(axis=1)))
+    if count <= 2:
+        return one
+    # Wilson and Hilferty: the cube root of a chi-square is nearly normal.
+    mean_square = sharpened(squares @ (1 - shares), lightness @ shares, count + 1) / (count - 1)
+    variance = 2 / (9 * (count - 1))
+    every = _normal_tail((np.cbrt(mean_square) - 1 + variance) / np.sqrt(variance))
+    return np.asarray(2 * np.minimum(count * one, every))
+
+
+def _normal_tail(scores: Floats) -> Floats:
+    return np.array([erfc(score) / 2 for score in (scores / np.sqrt(2)).tolist()])
 
 
 def _class_scores(columns: Floats, classes: Ints) -> Floats:
-    """The greatest z-score of each standardized column's mean in any one class."""
+    """(columns, classes) the z-score of each standardized column's mean in each class."""
     sizes = np.bincount(classes)
     shares = sizes / len(classes)
     spreads = np.sqrt(np.maximum(shares * (1 - shares), 1e-300))
     sums = np.array([np.bincount(classes, column) for column in columns]) * (shares < 1)
     skews = _skews(columns)[:, None] * ((1 - 2 * shares) / spreads * (sizes > 0))
-    return np.asarray(_z_scores(sums / spreads, skews, len(classes)).max(axis=1))
+    return _z_scores(sums / spreads, skews, len(classes))
 
 
-def _screen_by_structure(table: ScaledTable) -> tuple[Bools, Floats]:
+def _screen_by_structure(table: ScaledTable) -> Screen:
     """Without classes, a feature passes if it shows clusters.
 
     Clusters show as a valley in a column's histogram, or as a dependence between columns. Noise
     may be correlated too, so where there are valleys, only what is tied to them counts.
     """
     linked = _dependent_features(table)
-    valleys = _by_feature(np.array([_valley_depth(column) for column in table.points]), table)
-    found = valleys > _threshold(RISK, len(table.points) * sum(BINS))
-    found |= (
-        _by_feature(np.array([_has_far_group(column) for column in table.points], float), table) > 0
-    )
-    if not found.any():
-        return np.asarray(linked.any(axis=1)), valleys
-    newest = found
+    marks = np.array([[_valley_depth(column), _has_far_group(column)] for column in table.points])
+    valleys, far_groups = by_feature(marks.T, table.sources)
+    newest = found = (valleys > _threshold(RISK, len(table.points) * sum(BINS))) | (far_groups > 0)
     while newest.any():
         newest = linked[newest].any(axis=0) & ~found
         found = found | newest
-    return found, valleys
+    found = found if found.any() else np.asarray(linked.any(axis=1))
+    return Screen(found, found, valleys)
 
 
 def _dependent_features(table: ScaledTable) -> Bools:
@@ -101,17 +150,14 @@ def _valley_depth(column: Floats) -> float:
     if len(values) < 3:
         return 0.0
     # Each value is spread out as far as its neighbours, or whole numbers would make false dips.
-    step = np.median(np.diff(values)) / 2
+    step = np.sort(values[1:] - values[:-1])[len(values) // 2 - 1] / 2
     edges = np.concatenate([values[:1] - step, (values[1:] + values[:-1]) / 2, values[-1:] + step])
-    below = np.concatenate([[0], np.cumsum(counts)])
-    deepest = 0.0
-    for bins in BINS:
-        heights = np.diff(np.interp(np.linspace(edges[0], edges[-1], bins + 1), edges, below))
-        rims = np.minimum(
-            np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1]
-        )
-        deepest = max(deepest, ((rims - heights) / np.sqrt(rims + heights + 1)).max())
-    return deepest
+    below = np.concatenate([[0], counts.cumsum()])
+    reached = np.interp(edges[0] + _BIN_EDGES * (edges[-1] - edges[0]), edges, below)
+    heights = reached[:, 1:] - reached[:, :-1]
+    from_left = np.maximum.accumulate(heights, axis=1)
+    rims = np.minimum(from_left, np.maximum.accumulate(heights[:, ::-1], axis=1)[:, ::-1])
+    return float(((rims - heights) / np.sqrt(rims + heights + 1)).max())
 
 
 def _has_far_group(column: Floats) -> bool:
@@ -176,8 +222,3 @@ def _standardize(columns: Floats) -> Floats:
 def _skews(standardized: Floats) -> Floats:
     cubes = np.einsum("...r,...r,...r->...", standardized, standardized, standardized)
     return np.asarray(cubes / standardized.shape[-1])
-
-
-def _by_feature(scores: Floats, table: ScaledTable) -> Floats:
-    """The greatest among each feature's columns."""
-    return np.maximum.reduceat(scores, np.searchsorted(table.sources, np.arange(table.features)))

@@ -14,6 +14,7 @@ from mlsom_cli.engines.kflann.search import stepwise
 from mlsom_cli.engines.kflann.search.exhaustive import list_subsets
 from mlsom_cli.engines.kflann.search.genetic import genetic
 from mlsom_cli.engines.kflann.search.leaderboard import Leaderboard, merge, rank_scores
+from mlsom_cli.engines.kflann.search.panel import panel
 from mlsom_cli.engines.kflann.search.planning import Plan
 from mlsom_cli.engines.kflann.search.problem import Problem
 from mlsom_cli.engines.kflann.search.recommendation import Recommendation, recommend
@@ -71,7 +72,7 @@ class Search:
         if not boards:
             return None
         leaderboard = merge(boards, self._trusted, self._plan.listed)
-        return Selection(leaderboard, path, recommend(self._problem, leaderboard))
+        return Selection(leaderboard, path, recommend(self._problem, self._plan, leaderboard))
 
     def _run_exhaustive(self) -> None:
         plan, step = self._plan, self._task_size
@@ -87,6 +88,8 @@ class Search:
         if self._plan.mode == "genetic":
             random = generator(self._problem.scorer.search.seed, 0, "genetic")
             return genetic(self._costs_of, self._plan.limits, random)
+        if self._plan.mode == "panel":
+            return panel(self._costs_of, self._plan.limits, self._problem)
         return _STEPWISE[self._plan.mode](self._costs_of, self._plan.limits)
 
     def _costs_of(self, members: Bools) -> Floats:

@@ -21,6 +21,7 @@ from mlsom_cli.report.drawing import lettering
 from mlsom_cli.report.drawing.canvas import INNER, MARGIN, Canvas, Picture
 from mlsom_cli.report.drawing.lettering import SMALL
 from mlsom_cli.report.drawing.palette import FAINT, Look, series
+from mlsom_cli.report.drawing.profiles import profile_picture
 from mlsom_cli.storage.records import from_record
 from mlsom_cli.storage.results import Result
 
@@ -40,6 +41,8 @@ class _Axis:
 
 
 def cluster_pictures(result: Result[ClusterFacts]) -> Iterator[Picture]:
+    if "profiles" in result.tables:
+        yield profile_picture(result.tables["profiles"])
     sample = result.tables["sample"]
     chosen = from_record(ClusterModel, result.archives["model"].value).encoding.features
     features = [_axis(chosen[at], sample[name]) for at, name in enumerate(sample.columns[2:])]
