@@ -14,6 +14,7 @@ PROTOCOLS = {
     "defaults": {},
     "paper's protocol": {
         "vigilance": 1.0,
+        "tuning": "bisect",
         "order": "file",
         "outliers": "keep",
         "criterion": "error",

@@ -16,6 +16,8 @@ MODULES = [
     "som_training",
     "ensemble_speed",
     "kflann_search",
+    "segments",
+    "panels",
     "mlknn",
     "loading",
     "commands",

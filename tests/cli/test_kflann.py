@@ -280,8 +280,9 @@ def test_clusters_in_noise_are_called_arbitrary(cli):
 @pytest.mark.parametrize(
     ("command", "sentence"),
     [
-        ("--dataset iris --no-target", "so their figures do not compare"),
-        ("--dataset new-thyroid", "It wins only by balanced error"),
+        ("--dataset new-thyroid --no-target", "Each chose 4 clusters too"),
+        ("--dataset new-thyroid --set kflann.outliers=clip", "It wins only by balanced error"),
+        ("--dataset new-thyroid", "Skewed amounts were put on a logarithmic scale"),
         ("--dataset iris --max-features 1 --keep 2 --holdout 0", "all features, which do better"),
         ("--dataset iris --set features=1,2", "does not bound this search"),
         ("--dataset iris --search backward --max-features 1", "subsets within your limits"),

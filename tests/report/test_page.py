@@ -16,7 +16,7 @@ QUICK = "--dataset flags --set split.runs=2 --set som.epochs=3 --jobs 1"
 CLUSTER = "kflann cluster --dataset iris --features 3,4 --out out"
 MAP = {"main-labels", "u-matrix-and-rows", "label-planes", "feature-planes"}
 SCORES = {"scores", "precision-recall"}
-SEARCH = {"error-by-size", "best-subsets", "contributions", "clusters"}
+SEARCH = {"error-by-size", "best-subsets", "contributions", "profiles", "clusters"}
 COMPARISON = {"scores", "critical-difference", "accuracy-time"}
 
 
@@ -36,7 +36,7 @@ def contents(folder="out"):
         (f"mlsom compare {QUICK} --method constant --set split.runs=1", {"scores"}),
         ("kflann select --dataset iris --search forward", {*SEARCH, "search-path"}),
         ("kflann select --dataset wine --holdout 0", {*SEARCH, "clusters-projected"}),
-        ("kflann cluster --dataset iris --no-target --features 3", {"clusters"}),
+        ("kflann cluster --dataset iris --no-target --features 3", {"profiles", "clusters"}),
     ],
 )
 def test_the_page_has_the_terminals_words_and_each_figure(cli, command, figures):
@@ -86,7 +86,7 @@ def test_an_outdated_report_goes_but_for_the_users_files(cli):
     cli("kflann cluster --dataset iris --report --out out")
     Path("out/figures/mine.png").write_text("mine")
     cli(f"{CLUSTER} --overwrite --report")
-    assert {path.stem for path in Path("out/figures").iterdir()} == {"clusters", "mine"}
+    assert {path.stem for path in Path("out/figures").iterdir()} == {"profiles", "clusters", "mine"}
     remove_report(Path("out"))
     assert [path.name for path in Path("out/figures").iterdir()] == ["mine.png"]
     assert not Path("out/report.html").exists()

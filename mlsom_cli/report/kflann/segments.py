@@ -9,6 +9,8 @@ from mlsom_cli.report.profiles import profile_table
 from mlsom_cli.storage.results import Result
 
 CLOSE = 0.8  # of the best score, from which the runner-up is about as good
+NEAR_CAP = 0.9
+STILL_RISING = 1.15  # times the chosen silhouette, at the last number tried
 
 
 def segment_tables(result: Result[ClusterFacts]) -> list[Block]:
@@ -34,10 +36,10 @@ def about_count(result: Result[ClusterFacts]) -> str:
     scores = counts.set_index("clusters")["score"]
     how = "nearly as good" if scores[second] >= CLOSE * scores[best] else "behind"
     text += f" Of the numbers of clusters, {best} repeats best; the runner-up, {second}, is {how}."
-    if best == MOST_CLUSTERS:
-        text += f" No more than {best} are tried, so there may be more: give --clusters."
-    elif best == scores.index.max():
-        text += f" No more than {best} are tried with so few rows."
+    most, silhouettes = scores.index.max(), counts.set_index("clusters")["silhouette"]
+    if best >= NEAR_CAP * most or silhouettes[most] > STILL_RISING * silhouettes[best]:
+        why = "" if most == MOST_CLUSTERS else " with so few rows"
+        text += f" No more than {most} are tried{why}, and there may be more: give --clusters."
     return text
 
 

@@ -19,7 +19,8 @@ def test_training_rows_go_back_to_their_clusters(network, seed):
     values, sources = awkward_table(random, 40, 5)
     member = np.array([True, False, True, True, False])
     table = make_table(values, sources, network.outliers)
-    fit = fit_subset(make_scorer(table, np.arange(40) % 3, network, SearchSettings()), member)
+    scorer, _ = make_scorer(table, np.arange(40) % 3, network, SearchSettings())
+    fit = fit_subset(scorer, member)
     if fit.converged:
         labels, matched = fit.network.assign(values[:, member[sources]])
         assert (labels == fit.labels).all()

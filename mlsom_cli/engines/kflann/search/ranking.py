@@ -9,7 +9,7 @@ from mlsom_cli.common.seeds import generator
 from mlsom_cli.engines.kflann.network.table import ScaledTable, by_feature, sample_rows
 
 RESAMPLES = 50
-ROW_SHARE = 0.7
+ROW_SHARE = 0.5  # halves differ from the whole as much as the whole does from new rows
 SAMPLE_ROWS = 5000
 RESAMPLED_FEATURES = 200  # the strongest on all rows; the others keep their places
 

@@ -77,10 +77,10 @@ def _class_chances(columns: Floats, classes: Ints) -> Floats:
     rows, shares = len(classes), np.bincount(classes) / len(classes)
     count, squares = len(shares), np.square(_class_scores(columns, classes))
     # With few rows, a correlation is rarer than the normal curve says, as in Student's test.
-    # That holds in full for normal values, and less for those with a few levels or heavy tails.
+    # That holds in full for normal values, and less where heavy tails meet a small class.
     kurtoses = np.square(np.square(columns)).mean(axis=1) - 3
     own = 1 / np.maximum(shares * (1 - shares), 1e-9) - 6
-    lightness = np.clip(1 - kurtoses[:, None] * own / 6, 1e-3, 1)
+    lightness = np.clip(1 - kurtoses.clip(0)[:, None] * own / 6, 1e-3, 1)
 
     def sharpened(squares: Floats, lightness: Floats, freedom: int) -> Floats:
         unexplained = np.log1p(-np.minimum(lightness * squares / rows, 0.99))

@@ -23,6 +23,7 @@ LOOK_AHEAD = 2  # further clusters that the runs make, to show whether the last 
 SAMPLE_ROWS = 1000
 STARTS = 6  # runs from which the agreed clusters are sought
 CLEARER = 1.5  # times the score of all features that the others must reach without one
+DISTINCT = 0.5  # the silhouette from which clusters need no such help
 CLEAR_SILHOUETTE = 0.06  # above that of one normal cloud, cut into as many parts
 DIGITS = 4  # the last bits of a matrix product depend on the number of threads
 
@@ -90,6 +91,8 @@ def clearest_segments(
 ) -> Segments:
     """As `find_segments`, but one feature is left out if the clusters are much clearer then."""
     whole = find_segments(table, features, clusters)
+    if whole.silhouette[whole.counts == whole.clusters].min(initial=1) >= DISTINCT:
+        return whole
     others = np.arange(table.features) != np.flatnonzero(whole.features)[:, None]
     fewer = [find_segments(table, whole.features & rest, clusters) for rest in others]
     best = max(fewer, key=lambda each: each.scores.max())

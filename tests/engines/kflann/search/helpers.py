@@ -12,7 +12,9 @@ from mlsom_cli.engines.kflann.search.selection import Search
 
 DEFAULTS = NetworkSettings()
 PAPER = {
-    "network": NetworkSettings(clusters=3, vigilance=1.0, order="file", outliers="keep"),
+    "network": NetworkSettings(
+        clusters=3, vigilance=1.0, tuning="bisect", order="file", outliers="keep"
+    ),
     "criterion": "error",
     "exact_clusters": False,
     "screen": False,

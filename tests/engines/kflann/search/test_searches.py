@@ -33,7 +33,7 @@ def test_misplaced_rows_under_the_papers_protocol(name, total):
 
 @pytest.mark.parametrize(
     ("name", "features", "error"),
-    [("iris", [4], 4.0), ("wine", [1, 3, 6, 10, 11, 13], 1.69), ("new-thyroid", [1, 2, 4], 9.3)],
+    [("iris", [4], 4.0), ("wine", [1, 3, 6, 10, 11, 13], 1.69), ("new-thyroid", [2, 4, 5], 7.44)],
 )
 def test_best_subset_under_the_defaults(name, features, error):
     best = search(*bundled(name)).leaderboard.best
