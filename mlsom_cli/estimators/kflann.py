@@ -17,7 +17,7 @@ from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.kflann import NetworkSettings, SearchSettings
 from mlsom_cli.config.validation import validate
 from mlsom_cli.engines.kflann.network.table import ScaledTable, make_table
-from mlsom_cli.engines.kflann.search.contributions import measure_contributions
+from mlsom_cli.engines.kflann.search.contributions import measure_contributions, measure_recurrence
 from mlsom_cli.engines.kflann.search.fitting import fit_subset, refuse_overflow
 from mlsom_cli.engines.kflann.search.planning import make_plan
 from mlsom_cli.engines.kflann.search.problem import (
@@ -100,7 +100,7 @@ class KFLANNSelector(SelectorMixin, BaseEstimator):
         losses_: (subsets,) their criterion, from 0 to 1, on the rows that chose them.
         shapley_values_: (features,) each one's share of the fall in loss; NaN unless exhaustive.
         found_: whether the recommended subset is better than noise alone would be likely to give.
-        recurrence_: (features,) the share of resamples in which each is among the strongest alone.
+        recurrence_: (features,) the share of resamples in which each is among the leading ones.
         search_, n_clusters_: those that were used.
     """
 
@@ -161,7 +161,7 @@ class KFLANNSelector(SelectorMixin, BaseEstimator):
         self.support_ = selection.recommended.fit.scores.members[0]
         self.subsets_, self.losses_ = listed.members, listed.loss
         self.shapley_values_ = measure_contributions(problem, plan, selection.leaderboard).shapley
-        self.recurrence_ = problem.ranking.recurrence(int(self.support_.sum()))
+        self.recurrence_ = measure_recurrence(problem, plan, int(self.support_.sum()))
         self.found_ = selection.recommended.beats_luck
         if not self.found_:
             warnings.warn(

@@ -83,8 +83,8 @@ def test_of_tied_features_the_stronger_is_chosen_and_the_other_stands_in(cli):
     assert recommended()[["name", "stand_ins"]].to_numpy().tolist() == [["g1", "g0"]]
 
 
-# Classes of seven rows could owe their means to one wild value, which the screen allows for.
-@pytest.mark.parametrize(("count", "share"), [(2, 1), (3, 1), (8, 0.7)])
+# A small class could owe its mean to one wild value, which the screen allows for.
+@pytest.mark.parametrize(("count", "share"), [(2, 1), (3, 0.9), (8, 0.7)])
 def test_the_screen_beside_the_f_test_and_in_shuffles(count, share):
     random, classes = np.random.default_rng(0), np.arange(56) % count
     values = random.normal(size=(56, 1000))

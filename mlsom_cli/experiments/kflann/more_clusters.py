@@ -18,7 +18,7 @@ from mlsom_cli.experiments.runner.tasks import Cost, Runner
 
 CLUSTERS_A_CLASS, MOST_CLUSTERS = 6, 24
 ROWS_A_CLUSTER = 12  # in each half of the rows
-SAMPLE_ROWS = 4000
+SAMPLE_ROWS = 3000
 MOST_FEATURES = 6  # of a subset; many clusters can tile only a few dimensions
 CLEAR_ERRORS, LEAST_GAIN = 2.5, 0.03  # standard errors, and loss
 TRIAL_SECONDS = 0.3

@@ -15,7 +15,7 @@ from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.duplicates import find_twins
 from mlsom_cli.data.splits import Split
 from mlsom_cli.engines.kflann.network.lockstep import node_limit
-from mlsom_cli.engines.kflann.search.contributions import measure_contributions
+from mlsom_cli.engines.kflann.search.contributions import measure_contributions, measure_recurrence
 from mlsom_cli.engines.kflann.search.fitting import fit_subset, refuse_overflow
 from mlsom_cli.engines.kflann.search.held_out import pool
 from mlsom_cli.engines.kflann.search.leaderboard import best_of_each_size
@@ -154,7 +154,7 @@ def _features_frame(found: _Findings) -> tuple[pd.DataFrame, int]:
 def _about_recommended(found: _Findings, stand_ins: dict[int, Ints]) -> dict[str, Any]:
     chosen, features = found.selection.recommended.fit.scores, found.dataset.features
     return {
-        "recurrence": 100 * found.problem.ranking.recurrence(int(chosen.sizes[0])),
+        "recurrence": 100 * measure_recurrence(found.problem, found.plan, int(chosen.sizes[0])),
         "direction": describe_directions(found.dataset, chosen.members[0]),
         "stand_ins": [
             ", ".join(features[other].name for other in stand_ins.get(at, ()))

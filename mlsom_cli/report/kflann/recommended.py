@@ -10,7 +10,7 @@ from mlsom_cli.storage.results import Result
 
 MOST_ROWS = 20
 WORDS_WIDTH = 58  # characters that 80 columns leave for names, directions and stand-ins
-REPEATS = 0.35  # the overlap of two folds' subsets, from which about half of each is in the other
+REPEATS = 0.3  # the overlap of two folds' subsets, from which nearly half of each is in the other
 RECURS = 50  # per cent of the resamples
 
 
@@ -24,7 +24,7 @@ def recommended_table(result: Result[SelectFacts]) -> Table:
         "direction": directions,
         "recurs": [f"{share:.0f}%" for share in shown["recurrence"]],
     }
-    note = "Recurs: the resamples in which it is among the strongest features on its own."
+    note = f"Recurs: the resamples in which it is among the {2 * len(chosen)} strongest."
     if folds > 1:
         columns["folds"] = [f"{count:.0f}/{folds}" for count in shown["chosen_in_folds"]]
         note += " Folds: how often the whole search chose it."

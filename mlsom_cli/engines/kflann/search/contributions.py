@@ -7,6 +7,7 @@ import numpy as np
 
 from mlsom_cli.common.arrays import Bools, Floats
 from mlsom_cli.engines.kflann.search.leaderboard import Leaderboard
+from mlsom_cli.engines.kflann.search.panel import resampled_panels
 from mlsom_cli.engines.kflann.search.planning import Plan
 from mlsom_cli.engines.kflann.search.problem import Limits, Problem
 from mlsom_cli.engines.kflann.search.scoring import Scores
@@ -35,6 +36,16 @@ def measure_contributions(problem: Problem, plan: Plan, leaderboard: Leaderboard
     frequency = best.members[:among].mean(axis=0)
     with_it, without = _best_loss(best, best.members), _best_loss(best, ~best.members)
     return Contributions(among, frequency, with_it, without, shapley)
+
+
+def measure_recurrence(problem: Problem, plan: Plan, size: int) -> Floats:
+    """For each feature, the share of resamples in which it is among the leading ones.
+
+    Those are twice as many as `size`, the recommended subset's.
+    """
+    if plan.mode == "panel":
+        return np.asarray(resampled_panels(problem, 2 * size).mean(axis=0))
+    return np.asarray((problem.ranking.resampled < 2 * size).mean(axis=0))
 
 
 def _best_loss(ranked: Scores, marks: Bools) -> Floats:

@@ -11,9 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from mlsom_cli.common.arrays import Bools, Ints
-from mlsom_cli.engines.kflann.network.table import sample_rows
 from mlsom_cli.engines.kflann.search.problem import Limits, Problem
-from mlsom_cli.engines.kflann.search.ranking import SAMPLE_ROWS
 from mlsom_cli.engines.kflann.search.stepwise import Costs
 from mlsom_cli.engines.kflann.segments.centroids import centroids, standardize
 
@@ -62,16 +60,27 @@ def panel_order(problem: Problem, limits: Limits) -> Ints:
     return _most_parting(problem, np.flatnonzero(limits.free), int(limits.free.sum()))
 
 
-def _most_parting(problem: Problem, features: Ints, count: int) -> Ints:
+def resampled_panels(problem: Problem, size: int) -> Bools:
+    """(resamples, features) the most wanted features, with shortlist and order made anew."""
+    ranking = problem.ranking
+    panels = np.zeros(ranking.resampled.shape, bool)
+    for panel, places, drawn in zip(panels, ranking.resampled, ranking.drawn, strict=True):
+        shortlist = np.flatnonzero(places < max(SHORTLIST, size))
+        panel[_most_parting(problem, shortlist, size, drawn)] = True
+    return panels
+
+
+def _most_parting(
+    problem: Problem, features: Ints, count: int, drawn: Bools | slice = slice(None)
+) -> Ints:
     """Each next feature is the one that does most for the pairs of classes that are least apart.
 
     Two classes are as far apart as the square of their centroids' distance, over the variance of
     their rows along the line between the centroids.
     """
-    if not len(features):
-        return features
-    table, classes = problem.scorer.table, problem.groups
-    rows = sample_rows(table, SAMPLE_ROWS, classes)
+    table, classes, rows = problem.scorer.table, problem.groups, problem.ranking.rows[drawn]
+    if not len(features) or not len(rows):
+        return features[:count]
     columns = np.flatnonzero(np.isin(table.sources, features))
     points = standardize(table.points[np.ix_(columns, rows)].T, np.arange(len(columns)))
     labels = np.unique(classes[rows], return_inverse=True)[1]

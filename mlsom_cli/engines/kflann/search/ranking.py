@@ -20,10 +20,8 @@ class Ranking:
 
     places: Ints  # (features,) by the geometric mean of the places below
     resampled: Ints  # (resamples, features)
-
-    def recurrence(self, size: int) -> Floats:
-        """For each feature, the share of resamples whose strongest, to twice this size, hold it."""
-        return np.asarray((self.resampled < 2 * size).mean(axis=0))
+    rows: Ints  # those that were sampled
+    drawn: Bools  # (resamples, those rows)
 
     def strongest(self, among: Bools, count: int) -> Ints:
         order = np.argsort(self.places)
@@ -42,7 +40,7 @@ def rank_features(table: ScaledTable, classes: Ints) -> Ranking:
     resampled = np.tile(places.astype(np.int32), (RESAMPLES, 1))
     resampled[:, leading] = _places(_strengths(points, sources, belongs, drawn[:, None]))
     order = np.lexsort((places, np.log1p(resampled).mean(axis=0).round(9)))
-    return Ranking(np.argsort(order), resampled)
+    return Ranking(np.argsort(order), resampled, rows, drawn)
 
 
 def _strengths(points: Floats, sources: Ints, belongs: Bools, drawn: Bools | None = None) -> Floats:

@@ -64,7 +64,7 @@ def find_segments(
         count, none = 1 + int(features.any()), np.zeros(0)
         labels = np.argsort(rows) % count if count > 1 else np.zeros(table.rows, np.intp)
         return Segments(count, labels, features, False, none.astype(np.intp), none, none, none)
-    columns = np.flatnonzero(features[table.sources])
+    columns = _columns_of(table, features)
     sources = np.unique(table.sources[columns], return_inverse=True)[1]
     points = table.points[np.ix_(columns, rows)].T.astype(np.float64)
     counts = np.arange(2, max(2, min(MOST_CLUSTERS, len(rows) // 4)) + 1)
@@ -97,6 +97,13 @@ def clearest_segments(
     fewer = [find_segments(table, whole.features & rest, clusters) for rest in others]
     best = max(fewer, key=lambda each: each.scores.max())
     return best if best.scores.max() > CLEARER * whole.scores.max() else whole
+
+
+def _columns_of(table: ScaledTable, features: Bools) -> Ints:
+    """Of a category, only those of its commonest values: the others cost much and tell little."""
+    order = np.lexsort((-table.points.sum(axis=1, dtype=np.float64), table.sources))
+    places = np.argsort(order) - np.searchsorted(table.sources, table.sources)
+    return np.flatnonzero(features[table.sources] & (places < MOST_CLUSTERS))
 
 
 def _agreed_clusters(
