@@ -17,6 +17,8 @@ MODULES = [
     "ensemble_speed",
     "text",
     "kflann_search",
+    "segments",
+    "panels",
     "mlknn",
     "loading",
     "commands",
