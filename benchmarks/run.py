@@ -16,6 +16,7 @@ MODULES = [
     "som_training",
     "ensemble_speed",
     "text",
+    "overview",
     "kflann_search",
     "segments",
     "panels",

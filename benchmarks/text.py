@@ -1,9 +1,5 @@
-"""Text and sparse sets beside TF-IDF with logistic regression, and napkinXC.
+"""Text and sparse sets beside TF-IDF with logistic regression, and napkinXC."""
 
-The folder named by MLSOM_TEXT holds goemotions-train.csv.gz, netflix-test.csv.gz and so on.
-"""
-
-import os
 import tempfile
 from pathlib import Path
 
@@ -15,13 +11,13 @@ from threadpoolctl import threadpool_limits
 from benchmarks import text_script
 from benchmarks.generated import write_documents
 from benchmarks.harness import Check, Race, one_core, run_process, show
+from benchmarks.tables import find, lacks
 from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.data.catalogue.entries import CATALOGUE
 from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.engines.multilabel.decisions import Decision
 from mlsom_cli.engines.multilabel.measures import row_f1
 
-TEXTS = Path(os.environ.get("MLSOM_TEXT", Path(__file__).parents[2] / "shared/datasets/text"))
 TAGS = {"goemotions": "emotions", "netflix": "listed_in"}
 # Required, and the aim.
 F1 = {
@@ -36,7 +32,7 @@ PEERS = {"logistic": "logistic regression", "napkinxc": "napkinXC"}
 def files(name):
     """The training file, the test file, and the value of --labels."""
     if name in TAGS:
-        parts = (TEXTS.absolute() / f"{name}-{part}.csv.gz" for part in ("train", "test"))
+        parts = (find(f"{name}-{part}") for part in ("train", "test"))
         return *parts, f"tags:{TAGS[name]}"
     return tuple(path.absolute() for path in CATALOGUE[name].fetch())
 
@@ -125,10 +121,8 @@ def growth():
 
 def run():
     for name in F1:
-        if files(name)[0].exists():
+        if name in CATALOGUE or not lacks([f"{name}-train", f"{name}-test"]):
             yield from accuracy(name)
-        else:
-            print(f"Skipped {name}, which is not in {TEXTS}.")
     yield from growth()
 
 

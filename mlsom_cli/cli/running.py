@@ -30,10 +30,10 @@ from mlsom_cli.storage.tables import csv_bytes
 _NOT_CSV = ".xlsx .xls .ods .tsv .gz .bz2 .xz .zip .arff .npz .parquet .json .jsonl".split()  # noqa: SIM905
 
 
-def load(settings: DatasetSettings, job: Job) -> Dataset:
+def load(settings: DatasetSettings, job: Job, colors: Sequence[str] = ()) -> Dataset:
     """Read a data set, and pass on what the reading found."""
     with progress(f"Reading {Path(settings.path).name}"):
-        dataset = load_dataset(settings, job)
+        dataset = load_dataset(settings, job, colors)
     for remark in dataset.notes:
         note(f"{dataset.name}: {remark}")
     return dataset
@@ -90,10 +90,12 @@ def run_and_show(
         note(f"The model is in {options.save}")
     if report:
         note(f"The report is in {page}")
-    if next_step:
+    program, verb = ("kflann", "assign") if kind in ("select", "cluster") else ("mlsom", "predict")
+    if options.save:
+        note(f"Next: {program} {verb} {shlex.quote(str(options.save))} NEW_ROWS.csv")
+    elif next_step:
         note(f"Next: {next_step}")
     elif not report:
-        program = "kflann" if kind in ("select", "cluster") else "mlsom"
         note(f"Next: {program} report {shlex.quote(str(folder))}")
     for failure in result.failures:
         note(f"Failed: {failure}")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from mlsom_cli.config.section import Auto, Range, Section, Seed
 
-Scale = Literal["minmax", "standard", "none"]
+Scale = Literal["minmax", "standard", "robust", "none"]
 Separator = Literal["comma", "semicolon", "tab", "bar", "space"]
 DecimalMark = Literal["point", "comma"]
 

@@ -1,13 +1,24 @@
 """A table once it has been read, whatever its format was."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.data.encoders import Feature
 from mlsom_cli.data.encoders.bags import Bag
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """A column that a map shows, and does not train on."""
+
+    name: str
+    kind: Literal["class", "number", "tags"]
+    names: tuple[str, ...]  # of the classes or the tags
+    values: NDArray[Any]  # (rows,) of classes, −1 if missing; or else (rows, names), NaN if missing
+    feature: Feature | None = None  # to spell a number
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Dataset:
     class_names: tuple[str, ...] = ()
     target_name: str | None = None
     ids: dict[str, NDArray[Any]] = field(default_factory=dict)  # as the file spells them
+    overlays: tuple[Overlay, ...] = ()
     groups: Ints | None = None  # (rows,)
     group_name: str = ""
     days: Floats | None = None  # (rows,) of the column that tells which rows are the latest

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,7 +20,8 @@ from mlsom_cli.data.inference.groups import named_groups, with_likely_groups
 from mlsom_cli.data.inference.identifiers import spelled_ids
 from mlsom_cli.data.inference.notes import reading_notes
 from mlsom_cli.data.inference.outputs import read_classes, read_labels, read_tags
-from mlsom_cli.data.inference.roles import Roles, assign_roles
+from mlsom_cli.data.inference.overlays import read_overlays
+from mlsom_cli.data.inference.roles import Roles, assign_roles, for_map
 from mlsom_cli.data.inference.suggestions import suggest_labels, suggest_target
 from mlsom_cli.data.limits import check_size
 from mlsom_cli.data.new_rows import Converter, trained_on
@@ -32,16 +34,17 @@ from mlsom_cli.data.sparse import Numbers, SparseNumbers, count_missing, stacked
 from mlsom_cli.data.spelling import name_key, named_as_id
 from mlsom_cli.errors import InputError, did_you_mean
 
-Job = Literal["labels", "target", "any", "show"]
+Job = Literal["labels", "target", "map", "any", "show"]
 
 
-def load_dataset(settings: DatasetSettings, job: Job) -> Dataset:
+def load_dataset(settings: DatasetSettings, job: Job, colors: Sequence[str] = ()) -> Dataset:
     """Read a file, or a set of the catalogue. `job` says what it must have besides features.
 
     To `show` a file, a column that cannot be read is left out, and its fault is kept.
     """
     name, sources, settings = _open(settings)
     roles = assign_roles(sources[0], settings)
+    roles = for_map(roles, sources[0], colors) if job == "map" else roles
     text = roles.text.union(roles.labels if settings.blank_label_is_zero else ())  # `?` is no blank
     cells = join_files([read_whole(source, text) for source in sources])
     cells.notes[:0] = [note for source in sources for note in source.notes]
@@ -72,8 +75,11 @@ def load_dataset(settings: DatasetSettings, job: Job) -> Dataset:
         faults=tuple(dict.fromkeys(found.faults)),
         credit=entry.credit if (entry := find_entry(settings.path)) else "",
     )
-    dataset = _with_outputs(dataset, both, roles, settings, job)
-    dataset = _with_days(_with_groups(dataset, both, roles, settings, found), found)
+    if job == "map":
+        dataset = replace(dataset, overlays=read_overlays(both, roles, settings))
+    else:
+        dataset = _with_outputs(dataset, both, roles, settings, job)
+        dataset = _with_days(_with_groups(dataset, both, roles, settings, found), found)
 
     bags = {
         at: feature.bag(roles.column(both, column), whole_file=True)
@@ -257,6 +263,8 @@ def _checksum(dataset: Dataset) -> str:
     digest.update(row_hashes(dataset).data)  # three times as fast as every cell
     for array in (dataset.known, dataset.labels, dataset.classes, dataset.groups):
         digest.update(b"-" if array is None else np.ascontiguousarray(array).data)
+    for overlay in dataset.overlays:
+        digest.update(json.dumps(overlay.names).encode() + overlay.values.tobytes())
     if dataset.days is not None and dataset.days_name in dataset.ids:  # they decide a split by time
         digest.update(fingerprints(dataset.days[:, None]).data)
     return digest.hexdigest()

@@ -148,7 +148,7 @@ def spell_duration(seconds: float) -> str:
     """As 1:02:03."""
     minutes, rest = divmod(round(abs(seconds), 3), 60)
     digits = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{rest:06.3f}".rstrip("0").removesuffix(".")
-    return "-" * (seconds < 0) + digits
+    return f"-{digits}" if seconds < 0 else digits
 
 
 def tidy(word: str) -> str:

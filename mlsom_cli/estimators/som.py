@@ -1,6 +1,7 @@
 """scikit-learn adapters for the map and its classifiers. None of them scales its input."""
 
 from dataclasses import fields, replace
+from importlib import import_module
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.base import (
 from sklearn.metrics import accuracy_score, euclidean_distances
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
@@ -25,7 +27,7 @@ from mlsom_cli.config.som import SomSettings
 from mlsom_cli.config.validation import validate
 from mlsom_cli.data.encoders.table import form_for
 from mlsom_cli.engines.multilabel.classifier import MixedTable, TrainingRows, dense_part
-from mlsom_cli.engines.som.maps import train_maps
+from mlsom_cli.engines.som.maps import Map, train_maps
 from mlsom_cli.engines.som.winners import find_winners, map_errors, middle
 from mlsom_cli.errors import InputError
 from mlsom_cli.estimators.inputs import (
@@ -78,6 +80,7 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         stream = generator(seed_from(self.random_state), 0, "model")  # as `mlsom train --save` has
         (trained,) = train_maps([table], [_section(self, SomSettings)], [stream])
         self.grid_, self.weights_ = trained.grid, trained.weights
+        self._hits = np.bincount(find_winners(table, trained.weights), None, trained.grid.size)
         self._n_features_out = trained.grid.size
         return self
 
@@ -93,6 +96,36 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         blocks, centre = new_rows(self, X), middle(self.weights_)
         weights = self.weights_ - centre
         return np.concatenate([euclidean_distances(rows - centre, weights) for rows in blocks])
+
+    def u_matrix(self) -> Floats:
+        """(grid rows, grid columns): each neuron's mean distance from those beside it."""
+        check_is_fitted(self)
+        return Map(self.grid_, self.weights_).u_matrix().reshape(self.grid_.rows, -1)
+
+    def hits(self, X: Any = None) -> Ints:
+        """(grid rows, grid columns): each neuron's rows, of X or else of the training table."""
+        check_is_fitted(self)
+        counts = self._hits if X is None else np.bincount(self.predict(X), None, self.grid_.size)
+        return counts.reshape(self.grid_.rows, -1)
+
+    def plot(self, values: Any = None, *, ax: Any = None, **look: Any) -> Any:
+        """Shade each neuron by its value, or else by the U-matrix, and return the axis.
+
+        `values` may be `hits()` or a column of `weights_`. `look` goes to matplotlib's
+        PolyCollection, as `cmap` does, and `ax.collections[-1]` serves for a colour bar.
+        """
+        from matplotlib.collections import PolyCollection
+
+        shades = self.u_matrix().ravel() if values is None else np.ravel(values)
+        if len(shades) != self.grid_.size:
+            raise InputError(f"There are {len(shades):,} values for {self.grid_.size:,} neurons.")
+        ax = ax or import_module("matplotlib.pyplot").gca()
+        shapes = list(self.grid_.positions[:, None] + self.grid_.corners)
+        ax.add_collection(PolyCollection(shapes, array=shades, **{"cmap": "Greys", **look}))
+        ax.set(aspect="equal", xticks=[], yticks=[], xmargin=0, ymargin=0)
+        ax.autoscale_view()
+        ax.yaxis.set_inverted(True)
+        return ax
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its nearest neuron."""

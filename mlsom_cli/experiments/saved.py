@@ -13,17 +13,20 @@ from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.data.new_rows import NewRows, read_new_rows
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.kflann import models as clusters
+from mlsom_cli.experiments.maps import models as maps
 from mlsom_cli.experiments.mlsom import models as labels
 from mlsom_cli.experiments.mlsom.predictions import Wanted, predict
 from mlsom_cli.storage.archive import is_archive
-from mlsom_cli.storage.formats import CLUSTER_MODEL
+from mlsom_cli.storage.formats import CLUSTER_MODEL, MAP_MODEL
 
-Model = labels.LabelModel | clusters.ClusterModel
+Model = labels.LabelModel | clusters.ClusterModel | maps.MapModel
 
 
 def read_model(path: Path) -> Model:
     if path.is_file() and is_archive(path, CLUSTER_MODEL):
         return clusters.load_model(path)
+    if path.is_file() and is_archive(path, MAP_MODEL):
+        return maps.load_model(path)
     return labels.load_model(path)
 
 
@@ -44,6 +47,8 @@ def apply_model(
         return predict(model, chunks, wanted, note)
     if wanted != Wanted():
         raise InputError("This model gives no labels, so it has no scores, tags or top labels.")
+    if isinstance(model, maps.MapModel):
+        return maps.place(model, chunks, note)
     return clusters.assign(model, chunks, note)
 
 
@@ -72,6 +77,8 @@ class SavedModel:
         """
         if not isinstance(frame, pd.DataFrame):
             raise InputError(f"predict takes a pandas DataFrame, not {type(frame).__name__}.")
+        if frame.dropna(how="all").empty:
+            raise InputError("The DataFrame has no rows to predict.")
         if top is not None and top < 1:
             raise InputError(f"top is {top}, but must be at least 1.")
         notes: list[str] = []

@@ -78,7 +78,7 @@ class Guarded(ClassifierMixin, BaseEstimator):
         self.estimator = estimator
 
     def fit(self, features: Floats, target: Ints) -> "Guarded":
-        self.classes_ = np.unique(target)
+        self.classes_, self.first_ = np.unique(target), np.ravel(target)[:1]
         self.fitted_ = clone(self.estimator) if len(self.classes_) > 1 else None
         if self.fitted_ is not None:
             with warnings.catch_warnings():
@@ -89,12 +89,8 @@ class Guarded(ClassifierMixin, BaseEstimator):
 
     def predict(self, features: Floats) -> Any:
         if self.fitted_ is None:
-            return self.classes_.repeat(features.shape[0])
+            return self.first_.repeat(features.shape[0])
         return self.fitted_.predict(features)
-
-    def predict_proba(self, features: Floats) -> Any:
-        chances = self.chance(features)
-        return np.column_stack([1 - chances, chances])
 
     def chance(self, features: Floats) -> Any:
         """Of class 1 in a 0/1 target. An SVM's margin is squashed, which keeps its order."""

@@ -55,9 +55,7 @@ def _fit_boosting(features: Any, labels: Bools, seed: int, leaves: int) -> Class
 
 
 def _fit_chain(features: Any, labels: Bools, seed: int, c: float) -> Classifier:
-    chain = ClassifierChain(
-        Guarded(_logistic(features, seed, c)), order="random", random_state=seed
-    )
+    chain = ClassifierChain(_Link(_logistic(features, seed, c)), order="random", random_state=seed)
     return _Chain(chain.fit(features, labels.astype(int)))
 
 
@@ -100,6 +98,19 @@ def fit_tuned(
         warnings.simplefilter("ignore", ConvergenceWarning)  # a large C on separable rows
         best = max(points, key=merit) if len(points) > 1 and not held.all() else points[0]
         return fit(features, labels, seed, *best)
+
+
+class _Link(Guarded):
+    """To a chain, it has both classes even if its label has one value."""
+
+    def fit(self, features: Floats, target: Any) -> "_Link":
+        super().fit(features, target)
+        self.classes_ = np.array([0, 1])
+        return self
+
+    def predict_proba(self, features: Floats) -> Any:
+        chances = self.chance(features)
+        return np.column_stack([1 - chances, chances])
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class LabelMap:
     names: Sequence[str]  # the most widespread first
     staggered: bool  # whether the odd rows sit half a cell to the right
     note: str
+    plain: bool = False  # whether the names are so short that they need no key
 
     @property
     def key(self) -> dict[str, str]:

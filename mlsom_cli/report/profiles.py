@@ -39,15 +39,6 @@ def profile_table(profiles: pd.DataFrame, noun: str = "cluster") -> Table:
     return Table(f"What sets each {noun} apart", header, rows, note, left=(0, 2, 3, 4))
 
 
-def profile_sentences(profiles: pd.DataFrame, noun: str = "cluster") -> list[str]:
-    """One for each cluster, as `Cluster 0 (39 rows) has high income (79 against 62).`"""
-    return [
-        f"{noun.capitalize()} {cluster} ({lines['rows'].iloc[0]:,} rows) has "
-        f"{', '.join(map(_trait_phrase, lines.to_dict('records')))}."
-        for cluster, lines in traits(profiles).groupby("cluster")
-    ]
-
-
 def trait_cells(line: dict[Any, Any]) -> tuple[str, str]:
     """Of the cluster, and of all rows."""
     if not math.isnan(line["share"]):
@@ -67,11 +58,3 @@ def rounded(value: str) -> str:
     if math.isnan(number):
         return clipped(value, 14)
     return f"{number:.0f}" if 100 <= abs(number) < 1e12 else f"{number:.3g}"
-
-
-def _trait_phrase(line: dict[Any, Any]) -> str:
-    here, overall = trait_cells(line)
-    if not math.isnan(line["share"]):
-        return f"{line['name']} {here} (against {overall.removeprefix('in ')})"
-    way, value = here.split(": ", 1)
-    return f"{way} {line['name']} ({value} against {overall})"

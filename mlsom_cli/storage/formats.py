@@ -17,7 +17,9 @@ FORMAT_VERSION = 2
 
 # Each kind of archive: the id that its files hold, and its name in a message.
 LABEL_MODEL, CLUSTER_MODEL, TEST_SCORES, TASK = "label-model", "cluster-model", "scores", "task"
+MAP_MODEL = "map-model"
 KINDS = {
+    MAP_MODEL: "a map",
     LABEL_MODEL: "an mlsom model",
     CLUSTER_MODEL: "a kflann model",
     TEST_SCORES: "a run's test scores",

@@ -137,3 +137,20 @@ def test_lines_of_plain_text_are_new_rows(cli):
     Path("new.txt").write_text("I forgot my password, help\n\nthe screen is cracked; why\n")
     printed = cli("mlsom predict m.npz new.txt --tags --top 1").stdout
     assert re.fullmatch(r"(text,)?labels\n.*login\n.*\n.*damage\n", printed)
+
+
+def test_durations_are_shown_explained_and_mapped(cli, cars):
+    cars.assign(lap=[f"{at % 7}:{at % 50 + 10}" for at in range(240)]).to_csv(
+        "cars.csv", index=False
+    )
+    assert "0:00:10 to" in cli("mlsom datasets show cars.csv").stdout
+    cli(f"mlsom train --dataset cars.csv --target origin {ONCE} --save m.npz")
+    cli("mlsom explain m.npz cars.csv --row 1")
+    cli("mlsom map --dataset cars.csv --report")
+
+
+def test_a_chain_keeps_a_label_of_one_value(cli, cars):
+    cars.assign(never=0, always=1, big=cars["mpg"] > 22).to_csv("cars.csv", index=False)
+    cli(f"mlsom train --dataset cars.csv --labels last:3 --method chains {ONCE} --save m.npz")
+    found = written(cli, "mlsom predict m.npz cars.csv")
+    assert not found["never"].any() and found["always"].all()

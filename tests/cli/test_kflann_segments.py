@@ -9,13 +9,9 @@ from scipy.stats import mannwhitneyu, skew
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from mlsom_cli import KFLANN, KFLANNSelector
-from mlsom_cli.config.dataset import DatasetSettings
-from mlsom_cli.data.loading import load_dataset
 from mlsom_cli.engines.kflann.network.table import make_table
 from mlsom_cli.engines.kflann.segments.centroids import silhouettes
 from mlsom_cli.engines.kflann.segments.choice import find_segments
-from mlsom_cli.experiments.profiles import profile_clusters
-from mlsom_cli.report.profiles import profile_sentences
 from tests.cli.test_kflann import table, words
 
 SELECT = "kflann select --dataset own.csv --no-target --holdout 0 --out out"
@@ -74,15 +70,6 @@ def test_segments_are_counted_described_and_saved(cli, customers):
             assert line["effect_size"] == pytest.approx(2 * above - 1)
         assert lines.loc[cluster, "plan"]["value"] == own["plan"].mode()[0]
         assert lines.loc[cluster, "joined"]["value"].startswith("2024-0")
-
-
-def test_any_clusters_of_a_data_set_can_be_put_in_words(customers):
-    dataset = load_dataset(DatasetSettings("own.csv", no_target=True), "target")
-    sentences = profile_sentences(
-        profile_clusters(dataset, customers["kind"].to_numpy()), "segment"
-    )
-    assert sentences[0].startswith("Segment 0 (80 rows) has low spend (")
-    assert "plan free in 100% (against 34%)" in sentences[0]
 
 
 def test_of_many_columns_at_most_half_are_kept(cli):

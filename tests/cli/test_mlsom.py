@@ -275,8 +275,8 @@ def test_the_chosen_measure_is_shown_ranked_and_tested(cli, measure, title, asce
     assert f"{best['method']} has the best {title}, {best[column]:.3f}" in printed
     assert pd.read_csv("out/ranks.csv")["method"][0] == best["method"]
     assert f"{column}_difference" in pd.read_csv("out/tests.csv")
-    assert f"**{best[column]:.3f}**" in Path("out/tables.md").read_text("utf-8")
-    assert f"\\textbf{{{best[column]:.3f}}}" in Path("out/tables.tex").read_text("utf-8")
+    assert f"**{best[column]:.3f} " in Path("out/tables.md").read_text("utf-8")
+    assert f"\\textbf{{{best[column]:.3f} " in Path("out/tables.tex").read_text("utf-8")
 
 
 def test_the_tuned_baselines_learn(cli):

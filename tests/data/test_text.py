@@ -13,8 +13,10 @@ from hypothesis import strategies as st
 from mlsom_cli.data.encoders.bags import FRAGMENT, Text
 from mlsom_cli.data.encoders.column import Column
 from mlsom_cli.data.encoders.table import encode, fit_table
+from mlsom_cli.data.new_rows import read_new_rows
 from mlsom_cli.data.readers.cells import Cells, Words
 from mlsom_cli.errors import InputError
+from mlsom_cli.methods.scikit_learn import as_matrix
 
 RANDOM = np.random.default_rng(0)
 ROWS = 300
@@ -32,6 +34,9 @@ COLUMNS = {
     "sentences": (several(NOUNS, 4, 12, " "), "text"),
     "with commas": ([f"{a}, {b}." for a, b in pairwise([*several(NOUNS, 3, 8, " "), "x"])], "text"),
     "title": ([each.title() for each in several(NOUNS, 2, 3, " ")], "text"),
+    "name": ([each.title() for each in several(NOUNS, 3, 3, " ")], "text"),
+    "query": (RANDOM.choice(several(NOUNS, 2, 2, " ")[:130], ROWS).tolist(), "text"),
+    "full name": ([name.lower() for name in PEOPLE[:ROWS]], None),
     "chinese": (several(list("我你他们的是不了在有人这中大为上个国"), 6, 14, ""), "text"),
     "thai": (several(["สวัสดี", "ขอบคุณ", "อาหาร", "อร่อย", "มาก", "ร้าน", "นี้"], 3, 6, ""), "text"),
     "seldom filled": (
@@ -128,3 +133,60 @@ def test_a_sparse_file_is_limited_by_its_stored_cells(load, monkeypatch):
 def test_an_index_that_is_given_twice(load):
     with pytest.raises(InputError, match="line 2: an index is given twice"):
         load("1 1:1 2:2\n0 2:1 2:5\n1 1:3\n", "twice.svm")
+
+
+@pytest.mark.parametrize("pool", [NOUNS[:8], PEOPLE[:200]])
+@pytest.mark.parametrize("trained_with", [", ", ";", "\n"])
+def test_a_list_is_read_the_same_however_new_rows_spell_it(load, pool, trained_with):
+    dataset = load(file_of(cast=several(pool, 1, 4, trained_with)), labels="y")
+    fitted = fit_table(dataset.features, dataset, None, "minmax", "sparse", 1)[:2]
+    items = pool[:3]
+    cells = [items, tuple(items), str(items), ", ".join(items), "; ".join(items), "\n".join(items)]
+    (rows,) = read_new_rows(pd.DataFrame({"cast": cells}), dataset.features)
+    table = as_matrix(encode(*fitted, rows))
+    table = table.toarray() if dataset.bags else table
+    assert (table == table[0]).all() and np.count_nonzero(table[0]) > 1
+
+
+def tags_of(load, cells, name="table.csv"):
+    frame = pd.DataFrame({"x": np.arange(len(cells)) / 7, "tags": cells})
+    text = (
+        frame.to_csv(index=False) if "csv" in name else frame.to_json(orient="records", lines=True)
+    )
+    dataset = load(text, name, labels="tags:tags")
+    return dict(zip(dataset.label_names, dataset.labels.sum(axis=0), strict=True))
+
+
+def test_tags_keep_their_bounds(load):
+    assert tags_of(load, ["Data Science\nWeb", "Web"]) == {"Data Science": 1, "Web": 2}
+    listed = [["Health; safety", "Health"], ['say "hi"'], ["data science"], []]
+    assert {*tags_of(load, listed, "t.jsonl")} == {*listed[0], 'say "hi"', "data science"}
+    with pytest.raises(InputError, match="lists of 0 and 1"):
+        tags_of(load, [[0, 1, 0], [1, 1, 0]], "t.jsonl")
+
+
+def test_an_answer_written_in_does_not_swallow_the_option_before_it(load):
+    cells = ["Email", "Post", "Email, Post", "Phone, landline", "Post, Phone, landline"] * 2
+    found = tags_of(load, [*cells, "Email, ask my sister"])
+    assert found == {"Email": 5, "Post": 6, "Phone, landline": 4, "ask my sister": 1}
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (several([*map(str, range(101, 125))], 1, 4, ","), "option"),
+        (several([*"12345"], 1, 2, ","), "option"),
+        ([f"{RANDOM.integers(1, 10)},{RANDOM.integers(10)}" for _ in range(ROWS)], "number"),
+        (RANDOM.choice(["1", "1,5", "2", "2,5", "3", "3,5", "4", "4,5", "5"], ROWS), "number"),
+        (RANDOM.choice(["1,25", "2,5", "3,75", "2", "4,25", "1,5", "2,75"], ROWS), "number"),
+    ],
+)
+def test_codes_between_commas_are_no_number(load, cells, kind):
+    assert {each.kind for each in load(file_of(q=cells), labels="y").features} == {kind}
+
+
+def test_a_remark_in_one_row_is_not_stored(load):
+    dataset = load(
+        file_of(x=np.arange(ROWS) / 7, note=["a secret"] + [""] * (ROWS - 1)), labels="y"
+    )
+    assert "secret" not in repr(fit_table(dataset.features, dataset, None, "minmax", "sparse", 1))

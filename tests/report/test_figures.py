@@ -14,12 +14,11 @@ from mlsom_cli.report.drawing import lettering
 from mlsom_cli.report.drawing.canvas import DPI, Canvas, house_style
 from mlsom_cli.report.drawing.lattice import Lattice
 from mlsom_cli.report.mlsom.figures.compare import alike_groups
-from mlsom_cli.report.mlsom.figures.maps import u_matrix
 
 
 def test_the_u_matrix_by_hand():
     weights = np.array([[0, 0], [3, 4], [0, 1], [3, 1]], dtype=float)
-    assert u_matrix(Map(Grid(2, 2), weights)).tolist() == [3, 4, 2, 3]
+    assert Map(Grid(2, 2), weights).u_matrix().tolist() == [3, 4, 2, 3]
 
 
 def test_bars_join_the_longest_runs_within_the_critical_difference():

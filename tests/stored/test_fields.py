@@ -11,6 +11,8 @@ from typing import Literal, get_args, get_origin, get_type_hints
 
 from mlsom_cli.experiments.kflann.facts import ClusterFacts, SelectFacts
 from mlsom_cli.experiments.kflann.models import ClusterModel
+from mlsom_cli.experiments.maps.models import MapModel
+from mlsom_cli.experiments.maps.overview import MapFacts
 from mlsom_cli.experiments.mlsom.facts import StudyFacts, SweepFacts
 from mlsom_cli.experiments.mlsom.models import LabelModel, Refit
 from mlsom_cli.methods.table import METHODS
@@ -20,6 +22,7 @@ from mlsom_cli.storage.tables import TableFacts
 LISTED = Path(__file__).with_name(f"fields-{FORMAT_VERSION}.json")
 ROOTS = {"label model": LabelModel, "cluster model": ClusterModel, "table": TableFacts}
 ROOTS |= {"study": StudyFacts, "sweep": SweepFacts, "cluster": ClusterFacts, "select": SelectFacts}
+ROOTS |= {"map model": MapModel, "map": MapFacts}
 ROOTS |= {f"method {name}": method.stored_as or Refit for name, method in METHODS.items()}
 
 

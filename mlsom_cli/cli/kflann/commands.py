@@ -79,6 +79,7 @@ def select(
     assignments: options.Assignments = None,
     save: options.Save = None,
     report: options.Report = False,
+    details: options.Details = False,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
@@ -105,7 +106,9 @@ def select(
     data = running.load(settings.dataset, "target")
     how = running.run_options(config, out, jobs, scheduler, overwrite, save)
     experiment = partial(select, settings, data, save=save)
-    running.run_and_show("select", settings, [data], experiment, summarize_select, how, report)
+    running.run_and_show(
+        "select", settings, [data], experiment, summarize_select, how, report, details
+    )
 
 
 @app.command()
@@ -122,6 +125,7 @@ def cluster(
     assignments: options.Assignments = None,
     save: options.Save = None,
     report: options.Report = False,
+    details: options.Details = False,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
@@ -145,7 +149,9 @@ def cluster(
     data = running.load(settings.dataset, "target")
     how = running.run_options(config, out, jobs, scheduler, overwrite, save)
     experiment = partial(cluster, settings, data, save=save)
-    running.run_and_show("cluster", settings, [data], experiment, summarize_cluster, how, report)
+    running.run_and_show(
+        "cluster", settings, [data], experiment, summarize_cluster, how, report, details
+    )
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """The `mlsom` command. Each command imports what it needs, so that --help stays quick."""
 
-import shlex
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -9,7 +8,7 @@ from typer import Argument, Option
 
 from mlsom_cli.cli import options
 from mlsom_cli.cli.app import make_app
-from mlsom_cli.cli.mlsom import datasets, explain
+from mlsom_cli.cli.mlsom import datasets, explain, maps
 from mlsom_cli.config.mlsom import CompareSettings, MethodName, SweepSettings, TrainSettings
 
 app = make_app(
@@ -73,8 +72,7 @@ def train(
         note(remark)
     how = running.run_options(config, out, jobs, scheduler, overwrite, save)
     experiment = partial(train, settings, data, save=save)
-    next_step = f"mlsom predict {shlex.quote(str(save))} NEW_ROWS.csv" if save else ""
-    next_step = next_step or METHODS[settings.method].advice
+    next_step = METHODS[settings.method].advice
     running.run_and_show(
         "train", settings, [data], experiment, summarize_train, how, report, details, next_step
     )
@@ -179,6 +177,7 @@ def predict(
     running.write_rows(parts, out, [model, file], overwrite)
 
 
+app.command("map")(maps.make_map)
 app.command()(explain.explain)
 
 

@@ -73,6 +73,7 @@ class BagEncoder(Encoder):
 class Items(BagEncoder):
     kind: Literal["items"] = "items"
     separator: str
+    unused: str = ""  # as in `Option`
 
     def read(self, column: Column, reading: Reading) -> Floats:
         return np.array([len(items) for items in map(self._split, _filled(column))], float)
@@ -81,7 +82,7 @@ class Items(BagEncoder):
         return counted(round(value), "item")
 
     def _split(self, cell: str) -> list[str]:
-        return splitter(self.separator)(cell.casefold())
+        return splitter(self.separator, (), self.unused)(cell.casefold())
 
     def _count(self, cells: list[str], repeated: Bools | None) -> tuple[list[str], Any]:
         items, sequence, starts = _numbered(cells, self._split)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from mlsom_cli.data.sparse import Numbers, take_rows
 # A new row this far outside the training range is only far: its squares must not overflow.
 FARTHEST = 1e12
 NUMERIC = -1
+USUAL = 4  # standard deviations; the robust scale goes on by the logarithm beyond them
+WILD = 6  # on that scale, which is about ten deviations
+WILD_SHARE = 0.005  # at either end, which has no say in that scale
 MOST_LEVELS = 100  # categories of one feature that get a column each: the commonest
 
 
@@ -60,7 +64,14 @@ class Encoding:
                 with np.errstate(over="ignore"):
                     np.divide(out, self.spread, out=out)
                 np.clip(out, -FARTHEST, FARTHEST, out=out)
+            if self.scale == "robust":
+                out[:] = _beyond_usual(out, np.log1p)
         return encoded
+
+    def decode(self, encoded: Floats) -> Floats:
+        """From (..., columns) back to the file's units. A category's column gives its share."""
+        plain = _beyond_usual(encoded, np.expm1) if self.scale == "robust" else encoded
+        return np.asarray(self.offset + plain * np.where(np.isfinite(self.spread), self.spread, 0))
 
 
 def fit_encoding(
@@ -125,6 +136,11 @@ def _one_hot(cells: Floats, levels: Ints, opposites: Ints) -> Floats:
     return cells
 
 
+def _beyond_usual(scaled: Floats, bend: Any) -> Floats:
+    usual = scaled.clip(-USUAL, USUAL)
+    return np.asarray(usual + np.copysign(bend(np.abs(scaled - usual)), scaled))
+
+
 def _measure(columns: Floats, levels: Ints, scale: Scale) -> tuple[Floats, Floats, Floats]:
     """The fill, offset and spread of each of `columns` (columns, rows), which it overwrites."""
     columns[np.isinf(columns)] = np.nan
@@ -139,7 +155,15 @@ def _measure(columns: Floats, levels: Ints, scale: Scale) -> tuple[Floats, Float
     if scale == "none":
         return fill, np.zeros_like(fill), np.ones_like(fill)
     offset, spread = lowest, highest - lowest
-    if scale == "standard":
+    if scale == "robust":
+        wild = np.minimum(np.ceil(WILD_SHARE * present), (present - 1) // 4).astype(int)
+        low, high = columns[each, wild], columns[each, present - 1 - wild]
+        varied = high > low
+        ends = (np.where(varied, low, lowest)[:, None], np.where(varied, high, highest)[:, None])
+        np.clip(columns, *ends, out=columns)
+    if scale in ("standard", "robust"):
         np.copyto(columns, fill[:, None], where=missing)
         offset, spread = columns.mean(axis=1), columns.std(axis=1)
+    if scale == "robust":  # by its deviation, a rare category or a rare 1 would be far from all
+        spread = np.where(varied & (levels == NUMERIC), spread, highest - lowest)
     return fill, offset, np.where((highest > lowest) & (spread > 0), spread, np.inf)

@@ -14,6 +14,7 @@ from mlsom_cli.data.encoders.bags import Bag
 from mlsom_cli.data.encoders.matrix import MOST_LEVELS, Encoding, fit_encoding, recurring_categories
 from mlsom_cli.data.encoders.numbers import Number
 from mlsom_cli.data.encoders.vocabulary import (
+    SMALL_TABLE,
     SparseColumns,
     Vocabulary,
     category_bag,
@@ -30,10 +31,10 @@ Form = Literal["dense", "reduced", "sparse", "mostly-sparse"]
 
 MOST_TERMS = 200_000  # of one column
 MOST_SLOPES = 2**25  # terms × labels
-SMALL_TABLE = 2**25  # cells
 FEW_LABELLED = 400  # rows
 LEVELS_BESIDE_TERMS = 4  # of a category that is held sparse, the commonest stay dense too
 AXES = 48
+LENGTH_DAMPING = 4
 AXES_ROWS = 20_000
 
 
@@ -101,6 +102,8 @@ def fit_table(
     own = terms.apply(encoding.features, table, rows)
     if own is not None and form == "reduced":
         terms = replace(terms, axes=fit_axes(own))
+        # A text's length must not weigh as much as all its words.
+        encoding.spread[np.isin(encoding.sources, [*table.bags])] *= LENGTH_DAMPING
     return encoding, terms, own
 
 

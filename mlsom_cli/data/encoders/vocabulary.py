@@ -22,6 +22,7 @@ FEWEST_ROWS = 2  # for a term to be kept: one row teaches nothing, and might be 
 RARITY_POWER = 0.75  # of the inverse document frequency
 SAMPLE_ROWS = 5000  # tell the usual length of a row
 MANY_COLUMNS = 200  # of numbers, to be held sparse
+SMALL_TABLE = 2**25  # cells
 MOST_FILLED = 0.1  # the share of their cells that are not 0
 
 
@@ -118,6 +119,8 @@ def fit_sparse_columns(values: Numbers, numeric: Ints, rows: Ints | None) -> Spa
     filled = np.asarray(filled)[numeric]
     mostly_zero = 2 * filled < count
     own = filled[mostly_zero & (filled >= FEWEST_ROWS)]
+    if count * len(numeric) > SMALL_TABLE:  # too large to be dense, even if most columns are empty
+        own = filled[mostly_zero]
     if len(own) < MANY_COLUMNS or own.mean() > MOST_FILLED * count:
         return None
     sources, filled = numeric[mostly_zero], filled[mostly_zero]

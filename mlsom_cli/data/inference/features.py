@@ -53,7 +53,7 @@ def find_features(cells: Cells, roles: Roles, settings: DatasetSettings, bags: b
     lowest, highest = column_ends(cells.numbers)
     largest = np.nan_to_num(np.fmax(highest, -lowest)).tolist()
     may_count = ((lowest % 1 == 0) & (highest - lowest >= 0.9 * len(cells.numbers) - 1)).tolist()
-    texts = {at: _text_column(cells, at, roles) for at in roles.free if at in cells.text}
+    texts = {at: _text_column(cells, at, roles, bags) for at in roles.free if at in cells.text}
     plain = [at for at in roles.free if at not in texts]
     # Most columns are plain numbers, and a wide table cannot afford a closer look at each.
     counters = {
@@ -82,7 +82,9 @@ def find_features(cells: Cells, roles: Roles, settings: DatasetSettings, bags: b
         elif at in counters:
             found.ids.append(at)
         elif lowest[at] == highest[at] == 1 and np.isnan(cells.numbers[:, at]).any():
-            _add_text(found, _text_column(cells, at, roles), at, decimal, cells)  # maybe ticks
+            _add_text(
+                found, _text_column(cells, at, roles, bags), at, decimal, cells
+            )  # maybe ticks
         elif not (np.isnan(lowest[at]) and roles.named and name == positional_name(at)):  # a gap
             number = Number(name, missing=roles.missing, decimal=decimal, largest=largest[at])
             found.features.append((number, at, None))
@@ -94,10 +96,10 @@ def find_features(cells: Cells, roles: Roles, settings: DatasetSettings, bags: b
     return found
 
 
-def _text_column(cells: Cells, at: int, roles: Roles) -> TextColumn:
+def _text_column(cells: Cells, at: int, roles: Roles, bags: bool) -> TextColumn:
     declared, told = at in roles.categorical or at in roles.nominal, roles.told.get(at)
     certain = told is not None or at in roles.keep
-    return TextColumn(roles.column(cells, at), roles.named, declared, certain, told)
+    return TextColumn(roles.column(cells, at), roles.named, declared, certain, told, bags)
 
 
 def _add_text(

@@ -12,7 +12,7 @@ from mlsom_cli.data.encoders.column import Column
 from mlsom_cli.data.inference.identifiers import nearly_all
 from mlsom_cli.errors import InputError
 
-FEWEST_GROUPS = 3
+FEWEST_GROUPS = 5  # fewer are sources, such as a survey's collectors, more than subjects
 
 
 def named_groups(column: Column, dataset: Dataset, notes: list[str]) -> Ints:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +16,13 @@ from mlsom_cli.data.encoders.categories import Category, find_categories, is_pad
 from mlsom_cli.data.encoders.column import Column, Reading, agreed, readable
 from mlsom_cli.data.encoders.dates import DATE_WORDS, Date, fit_date
 from mlsom_cli.data.encoders.durations import Duration, fit_duration
-from mlsom_cli.data.encoders.lists import Option, find_compounds, find_separator, splitter
+from mlsom_cli.data.encoders.lists import (
+    Option,
+    find_compounds,
+    find_separator,
+    splitter,
+    unused_marks,
+)
 from mlsom_cli.data.encoders.numbers import Number, check_percent, read_with
 from mlsom_cli.data.encoders.units import Amount, Unit, find_units, unit_names
 from mlsom_cli.data.inference.identifiers import is_id, seldom_repeats
@@ -44,6 +50,7 @@ class TextColumn:
     declared: bool  # to hold categories, by the file or by the user
     certain: bool  # to be a feature, by the user's word
     told: Told | None  # its kind, by the user's word
+    bags: bool  # whether text can be used
 
     @cached_property
     def kind(self) -> Kind | Unused:
@@ -60,7 +67,7 @@ class TextColumn:
             return "options"
         if not self.declared and self._phrases.separator:
             return "items"
-        if not self.declared and self._phrases.are_text(self.certain):
+        if not self.declared and self._phrases.are_text(self.certain, self.bags):
             return "text"
         if not self.certain and seldom_repeats(column):
             return "id" if self.could_name_rows else "serial"
@@ -94,7 +101,8 @@ class TextColumn:
         elif self.kind == "text":
             features = [Text(name, fragments=self._phrases.want_fragments, **own)]
         elif self.kind == "items":
-            features = [Items(name, separator=find_separator(column.words) or ",", **own)]
+            separator, unused = find_separator(column.words) or ",", unused_marks(column.words)
+            features = [Items(name, separator=separator, unused=unused, **own)]
         elif self.kind == "category":
             categories, codes = find_categories(column, notes, keep_case=self.declared)
             return [
@@ -171,11 +179,24 @@ class TextColumn:
         )
 
     def _is_numbered_list(self) -> bool:
-        """1,3 could be a number, but not beside 1,2,4."""
-        cells = (word.split(",") for word in self.column.words if word.count(",") > 1)
-        return any(all(map(str.isdecimal, p)) and len(p[-1]) != 3 for p in cells) and bool(
-            self._options
+        """1,3 could be a number, but not beside 1,2,4, or where no cell has a code twice."""
+        column = self.column
+        cells = {at: word.split(",") for at, word in enumerate(column.words) if "," in word}
+        if not cells or not all(part.strip().isdecimal() for own in cells.values() for part in own):
+            return False
+        if any(len(own) > 2 and len(own[-1]) != 3 for own in cells.values()):
+            return bool(self._options)
+        first, later = (
+            {word.partition(",")[0] for word in column.words},
+            {*chain(*(own[1:] for own in cells.values()))},
         )
+        rising = all(
+            int(one) < int(other) for own in cells.values() for one, other in pairwise(own)
+        )
+        never_twice = all(len({*own}) == len(own) for own in cells.values())
+        enough = len(cells) >= 6 if rising else never_twice and column.counts[[*cells]].sum() >= 50
+        # Decimals and thousands end in groups that begin no number, such as 0 and 000.
+        return bool(enough and len(later) > 2 and later <= first and self._options)
 
     @cached_property
     def _phrases(self) -> Phrases:
@@ -219,9 +240,13 @@ class TextColumn:
 
     @cached_property
     def _tick(self) -> str:
-        """The one word of a column that is otherwise blank."""
+        """The one word of a column that is otherwise blank. In a single row it is a remark."""
         column = self.column
-        if "" not in column.words or len(column.words) > MAX_CODES:
+        if (
+            "" not in column.words
+            or len(column.words) > MAX_CODES
+            or column.rows(~column.unknown) < 2
+        ):
             return ""
         words = sorted(tidy(column.words[at]) for at in np.flatnonzero(~column.unknown))
         alone = len({*map(word_key, words)}) == 1 and TRUTH.get(words[0].lower(), 1)
@@ -236,7 +261,11 @@ class TextColumn:
         separator = find_separator(cells)
         if not separator or len({*chain(*map(splitter(separator), cells[:999]))}) > 4 * MAX_OPTIONS:
             return []
-        compounds = find_compounds(cells) if separator == "," else ()
+        compounds = (
+            find_compounds(dict(zip(cells, column.counts[present].tolist(), strict=True)))
+            if separator == ","
+            else ()
+        )
         lists = list(map(splitter(separator, compounds), cells))
         rows: Counter[str] = Counter()
         for items, count in zip(lists, column.counts[present].tolist(), strict=True):
@@ -248,6 +277,7 @@ class TextColumn:
         if len(company) > MAX_OPTIONS or 2 * shared < len(company) or len({*map(len, sets)}) < 2:
             return []
         own: dict[str, Any] = {"column": column.name, "missing": column.missing}
+        own["unused"] = unused_marks(cells)
         return [
             Option(
                 f"{column.name}: {item}",

@@ -14,7 +14,7 @@ from mlsom_cli.common.wording import counted, listed, quoted
 from mlsom_cli.config.dataset import DatasetSettings
 from mlsom_cli.data.encoders.categories import find_categories, usual_spellings
 from mlsom_cli.data.encoders.column import Column, agreed, is_in
-from mlsom_cli.data.encoders.lists import find_compounds, find_separator, splitter
+from mlsom_cli.data.encoders.lists import find_compounds, find_separator, is_quoted_list, splitter
 from mlsom_cli.data.inference.features import blank_numbers
 from mlsom_cli.data.inference.identifiers import nearly_all
 from mlsom_cli.data.inference.roles import Roles
@@ -126,10 +126,14 @@ def read_tags(column: Column, settings: DatasetSettings, notes: list[str]) -> La
         notes.append(
             f"In {quoted(name)}, {listed(sorted(compress(words, empty)))}: read as no tags."
         )
-    lists = ["" if absent else word for word, absent in zip(words, unknown | empty, strict=True)]
+    lists = [
+        "" if absent else word for word, absent in zip(column.words, unknown | empty, strict=True)
+    ]
     separator = _tag_separator(lists, settings, name, notes)
     compounds = (
-        find_compounds(set(lists)) if separator == "," and not settings.tag_separator else ()
+        find_compounds(dict(zip(lists, column.counts.tolist(), strict=True)))
+        if separator == "," and not settings.tag_separator
+        else ()
     )
     if compounds:
         notes.append(
@@ -137,7 +141,15 @@ def read_tags(column: Column, settings: DatasetSettings, notes: list[str]) -> La
             "every comma, set dataset.tag_separator=comma."
         )
     tags = list(map(splitter(separator, compounds), lists))
-    if not settings.tag_separator and (joined := _joined_tags({*chain(*tags)} - {*compounds})):
+    if {*chain(*tags)} <= {"0", "1"} and max(map(len, tags)) > 2:
+        raise InputError(
+            f"{quoted(name)} holds lists of 0 and 1, and not tags. Give each label a column of "
+            "its own, or list the names of each row's labels."
+        )
+    whole = chain(
+        compounds, *(own for cell, own in zip(lists, tags, strict=True) if is_quoted_list(cell))
+    )
+    if not settings.tag_separator and (joined := _joined_tags({*chain(*tags)} - {*whole})):
         several = np.array([not joined.isdisjoint(own) for own in tags])
         example = next((word for word in lists if separator in word), None)
         beside = f", but {quoted(example)} has another separator" if example else ""
@@ -174,7 +186,7 @@ def _tag_separator(words: list[str], settings: DatasetSettings, name: str, notes
     if separator := find_separator(words):
         return separator
     # `haze primary` is two tags and `hard rock` one: only the first kind recombines freely.
-    phrases = {word for word in words if word}
+    phrases = {tidy(word) for word in words if word}
     parts = {part for word in phrases for part in word.split()}
     if len(parts) < len(phrases):
         notes.append(f"The tags in {quoted(name)} are taken to be separated by spaces.")

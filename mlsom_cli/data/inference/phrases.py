@@ -23,6 +23,10 @@ _WORD = re.compile(
     rf"[{IDEOGRAPHS}]{{1,2}}|[{UNSPACED}]{{1,5}}|(?<!\S)\W*+[^\W\d_][^\s\d@/_]*+(?!\S)"
 )
 _PERSON = re.compile(r"(?:(?:[^\W\d_a-z][^\s\d]*|van|von|de|der|da|di|la)(?: +|$)){2,4}(?:<\S+>)?")
+_OF_PEOPLE = re.compile(
+    r"(?i)^(?:(?:customer|client|patient|person|employee|student|respondent|author|owner|contact"
+    r"|user|full)\W?_?(?:name)?)$"
+)
 _OF_THINGS = re.compile("(?i)title|product|item|article|subject|head|text|descr|comment|summary")
 
 
@@ -58,15 +62,19 @@ class Phrases:
         plain = sizes[1] < 0.8 * len(lists) or not seldom_repeats(self._column)
         return separator if varied and recurring and short and plain and not prose else ""
 
-    def are_text(self, certain: bool) -> bool:
-        """If it is `certain` to be a feature, even people's names are."""
+    def are_text(self, certain: bool, usable: bool) -> bool:
+        """If it is `certain` to be a feature, even people's names are.
+
+        Unless text is `usable`, short phrases that repeat are more use as categories.
+        """
         unique, count = seldom_repeats(self._column), len(self._cells)
         if not unique and count <= FEW_PHRASES:
             return False
         words = _mean_words(self._sample)
         if not unique and 2 * count < self._column.rows(~self._column.unknown):
             repeats = self._column.rows(~self._column.unknown) / count
-            return words >= 3 and (count > MANY_PHRASES or repeats <= 5) and not self._are_people
+            many = count > MANY_PHRASES and words >= (1.5 if usable else 3)
+            return (many or (words >= 3 and repeats <= 5)) and not self._are_people
         return words >= 1.5 and (certain or not self._are_people)
 
     @property
@@ -76,10 +84,17 @@ class Phrases:
 
     @property
     def _are_people(self) -> bool:
-        names = sum(bool(_PERSON.fullmatch(cell)) for cell in self._sample if len(cell) < 80)
-        if re.search(f"[{IDEOGRAPHS}{UNSPACED}]", "".join(self._sample[:50])):
+        name, words = self._column.name, sum(len(cell.split()) for cell in self._sample)
+        if _OF_THINGS.search(name) or max(map(len, self._sample), default=0) > 80:
             return False
-        return names >= 0.9 * len(self._sample) and not _OF_THINGS.search(self._column.name)
+        if _OF_PEOPLE.search(name):
+            return words < 3.5 * len(self._sample) and sum(map(len, self._sample)) < 40 * len(
+                self._sample
+            )
+        if re.search(f"[{IDEOGRAPHS}{UNSPACED}]", "".join(self._sample)):
+            return "name" in name.lower() and max(map(len, self._sample)) <= 7
+        names = sum(bool(_PERSON.fullmatch(cell)) for cell in self._sample)
+        return names >= 0.9 * len(self._sample) and words < 2.6 * len(self._sample)
 
 
 def _mean_words(cells: list[str]) -> float:

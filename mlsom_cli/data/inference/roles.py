@@ -1,6 +1,7 @@
 """What each column is for, as far as the settings and the file's header say."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -39,6 +40,7 @@ class Roles:
     told: dict[int, Told]  # what the user says that these hold
     label_file: Path | None
     missing: tuple[str, ...]  # the user's own spellings
+    colors: tuple[int, ...] = ()  # to lay over a map
 
     @property
     def text(self) -> frozenset[int]:
@@ -94,6 +96,16 @@ def assign_roles(source: Source, settings: DatasetSettings) -> Roles:
     )
 
 
+def for_map(roles: Roles, source: Source, colors: Sequence[str]) -> Roles:
+    """Labels, a target and the columns of `--color` are shown, and not trained on."""
+    named = [_label_columns(choice, source, "--color")[:2] for choice in colors]
+    shown = [at for columns, tags in named for at in (*columns, tags) if at is not None]
+    outputs = [at for at in (*roles.labels, roles.tags, roles.target) if at is not None]
+    tags = next((own for _, own in named if own is not None), roles.tags)
+    free = [at for at in roles.free if at not in shown]
+    return replace(roles, free=free, tags=tags, colors=tuple(dict.fromkeys(shown or outputs)))
+
+
 def _told_kinds(source: Source, settings: DatasetSettings) -> dict[int, Told]:
     told: dict[int, Told] = {}
     for key, kind in _TELLING_KEYS.items():
@@ -107,16 +119,16 @@ def _told_kinds(source: Source, settings: DatasetSettings) -> dict[int, Told]:
 
 
 def _label_columns(
-    choice: str | tuple[str, ...] | None, source: Source
+    choice: str | tuple[str, ...] | None, source: Source, flag: str = "--labels"
 ) -> tuple[list[int], int | None, Path | None]:
     """The 0/1 columns, or the column of tags; and the XML file that named them."""
     only = choice[0] if isinstance(choice, tuple) and len(choice) == 1 else choice
     if isinstance(only, str) and only not in source.names:
         if only.lower().startswith("tags:"):
-            return [], select_one(only[len("tags:") :], source, "--labels"), None
+            return [], select_one(only[len("tags:") :], source, flag), None
         if only.lower().endswith(".xml"):
             return _listed_in(Path(only), source), None, Path(only)
-    return select(choice, source, "--labels"), None, None
+    return select(choice, source, flag), None, None
 
 
 def _listed_in(xml: Path, source: Source) -> list[int]:

@@ -152,7 +152,8 @@ def _drop_marker(head: list[Row]) -> None:
 def _first_mark(rows: list[Row], text: frozenset[int]) -> DecimalMark | None:
     """Only a guide for the parser: a number with the other mark comes back as text."""
     cells = (cell for row in rows for at, cell in enumerate(row.cells) if at not in text)
-    return next(filter(None, map(shown_mark, cells)), None)
+    # 1,4 may be two answers of a multi-select question.
+    return next(filter(None, (shown_mark(c) for c in cells if not re.fullmatch(r"\d,\d", c))), None)
 
 
 def _without_footer(block: Block, separator: str, layout: Layout) -> tuple[Block, list[str]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from mlsom_cli.data.limits import MAX_COLUMNS
+from mlsom_cli.data.limits import MAX_COLUMNS, check_size
 from mlsom_cli.data.readers.cells import Cells, Words
 from mlsom_cli.data.readers.rows import Row, RowFormat
 from mlsom_cli.data.readers.source import Source
@@ -35,7 +35,9 @@ def open_libsvm(file: TextFile) -> Source:
     lowest, highest, rows = 1, 0, 0
     for block in file.blocks(first_line):
         pairs = [row for _, row in split(block)]
-        found = indices(pairs, range(MAX_COLUMNS), file.path)
+        found = indices(pairs, range(10**12), file.path)
+        remedy = "If the indices are hashes, hash them into fewer columns."
+        check_size(0, int(found.max(initial=0)), str(file.path), remedy)
         lowest, highest = int(found.min(initial=lowest)), int(found.max(initial=highest))
         rows += len(pairs)
     if sizes:

@@ -1,6 +1,7 @@
 """Cells that a file holds with their types, as workbooks, JSON and Parquet do, to columns."""
 
 import datetime
+import json
 import numbers
 from collections.abc import Sequence
 from decimal import Decimal
@@ -35,11 +36,12 @@ def typed_cells(columns: Sequence[Any], text: frozenset[int], lines: Ints, path:
 
 
 def spell(cell: Any) -> str:
-    """In a form that can be read in only one way. A list is spelled as a cell of tags."""
+    """In a form that can be read in only one way. A list is spelled as in JSON."""
     if isinstance(cell, str):
         return cell
-    if isinstance(cell, list | np.ndarray):
-        return "".join(f"{spell(item)};" for item in cell)[:-1]
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        items = sorted(map(spell, cell)) if isinstance(cell, set) else list(map(spell, cell))
+        return json.dumps(items, ensure_ascii=False) if items else ""
     if cell is None or cell is pd.NaT or cell is pd.NA:
         return ""
     if isinstance(cell, numbers.Integral):

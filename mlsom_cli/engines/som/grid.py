@@ -12,6 +12,10 @@ _REACH: dict[Topology, dict[int, int]] = {
     "rectangular": {0: 0, 4: 1, 8: 2},
     "hexagonal": {0: 0, 6: 1},
 }
+_CORNERS: dict[Topology, Floats] = {
+    "rectangular": np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2,
+    "hexagonal": np.array([(0, -2), (1, -1), (1, 1), (0, 2), (-1, 1), (-1, -1)]) / (2, 12**0.5),
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,11 @@ class Grid:
         """(neurons, 2): x along a row, and y from row to row."""
         row, half_column = self._cells()
         return np.column_stack([half_column / 2, row * np.sqrt(self._squared_row_height)])
+
+    @property
+    def corners(self) -> Floats:
+        """(corners, 2): a neuron's outline about its centre."""
+        return _CORNERS[self.topology]
 
     @property
     def neighbor_counts(self) -> tuple[int, ...]:

@@ -29,6 +29,16 @@ class Map:
     grid: Grid
     weights: Floats  # (neurons, features)
 
+    def u_matrix(self) -> Floats:
+        """(neurons,): the mean distance from a neuron to those that share a side with it."""
+        neighbors = self.grid.neighbors(self.grid.neighbor_counts[1])
+        weights = self.weights.astype(float, copy=False)
+        total = sum(
+            np.linalg.norm(weights[others] - weights, axis=1) * (others >= 0)
+            for others in neighbors.T
+        )
+        return np.asarray(total / np.maximum((neighbors >= 0).sum(axis=1), 1))
+
 
 def train_maps(
     tables: Sequence[Floats],
@@ -50,7 +60,7 @@ def train_maps(
     weights: dict[int, Floats] = {}
     waiting: dict[int, Training] = {}
     for i, (grid, table, one) in enumerate(zip(grids, tables, settings, strict=True)):
-        ranges = _ranges(table)
+        ranges = value_ranges(table)
         start = _first_weights(grid, table, one, generators[i]) if starts is None else starts[i]
         start = start + JITTER * ranges * generators[i].uniform(-1, 1, start.shape)
         if one.training == "batch":
@@ -88,7 +98,7 @@ def check_size(settings: SomSettings, rows: int, features: int) -> None:
         )
 
 
-def _ranges(table: Floats) -> Floats:
+def value_ranges(table: Floats) -> Floats:
     """(features,): the highest value less the lowest, once all are known to be usable."""
     lowest, highest = table.min(axis=0).astype(float), table.max(axis=0).astype(float)
     usable = (lowest >= -MAX_VALUE) & (highest <= MAX_VALUE)
@@ -104,11 +114,11 @@ def _first_weights(
     grid: Grid, table: Floats, settings: SomSettings, generator: np.random.Generator
 ) -> Floats:
     if settings.init == "pca":
-        return _principal_plane(grid, table, generator)
+        return principal_plane(grid, table, generator)
     return table[generator.choice(len(table), grid.size, replace=grid.size > len(table))]
 
 
-def _principal_plane(grid: Grid, table: Floats, generator: np.random.Generator) -> Floats:
+def principal_plane(grid: Grid, table: Floats, generator: np.random.Generator) -> Floats:
     """The grid laid over the first two principal components, its longer side along the first."""
     rows = table[generator.choice(len(table), min(len(table), PCA_ROWS), replace=False)]
     centre = rows[0] + (rows - rows[0]).mean(axis=0, dtype=float)

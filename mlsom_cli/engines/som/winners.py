@@ -19,6 +19,12 @@ def find_winners(features: Floats, weights: Floats, barred: Ints | None = None) 
     return winners
 
 
+def distances_to(features: Floats, weights: Floats, neurons: Ints) -> Floats:
+    """(rows,): from each row to its own one of the neurons."""
+    parts = (features[block] - weights[neurons[block]] for block in blocks(*features.shape))
+    return np.concatenate([np.sqrt(np.vecdot(gaps, gaps)) for gaps in parts])
+
+
 def map_errors(grid: Grid, weights: Floats, features: Floats) -> tuple[float, float]:
     """The quantization error and the topographic error.
 

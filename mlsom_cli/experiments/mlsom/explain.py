@@ -63,7 +63,7 @@ def explain_row(model: LabelModel, row: AskedRow) -> Explanation:
     encoded = model.encode(row.alone)
     prediction = model.classify(encoded)
     scores = None if prediction.scores is None else prediction.scores[0]
-    rule = fitted.decision.describe() if fitted.decision else ""
+    rule = fitted.decision.describe() if fitted.decision and not model.target else ""
     view = model.view_map()
     place = METHODS[model.method].maps.place(model.classifier, view, encoded) if view else None
     own, reasons = model.own_columns(encoded)[0], find_reasons(model, row.alone)

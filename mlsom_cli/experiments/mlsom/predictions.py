@@ -12,7 +12,7 @@ from mlsom_cli.common.arrays import Bools
 from mlsom_cli.common.wording import counted, listed
 from mlsom_cli.data.encoders.bags import BAG_KINDS
 from mlsom_cli.data.new_rows import NewRows, in_blocks
-from mlsom_cli.engines.multilabel.classifier import Prediction
+from mlsom_cli.engines.multilabel.classifier import MixedTable, Prediction
 from mlsom_cli.engines.multilabel.decisions import Decision
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.mlsom.models import LabelModel
@@ -44,13 +44,19 @@ def predict(
         np.inf
     )
     lowest, highest = novelty.lowest - slack, novelty.highest + slack
-    outside = np.zeros(len(slack), dtype=int)
+    outside, wordless = np.zeros(len(slack), dtype=int), 0
+    only_terms = all(feature.kind in BAG_KINDS for feature in encoding.features)
     for part in in_blocks(chunks, len(encoding.sources) + len(model.label_names), note):
         features = model.encode(part)
+        if only_terms and isinstance(features, MixedTable):
+            terms = features.sparse
+            wordless += int((terms @ np.ones(terms.shape[1], np.float32) == 0).sum())
         own = model.own_columns(features)
         outside += ((own < lowest) | (own > highest)).sum(axis=0)
         columns = _columns(model, model.classify(features), wanted)
         yield with_columns(part.ids, columns), part.blank
+    if wordless:
+        note(f"Rows with no word that the model knows ({wordless:,}) can only be guessed at.")
     if outside.any():
         names = listed([*compress(encoding.names, outside)])
         note(

@@ -12,7 +12,8 @@ from mlsom_cli.common.arrays import Bools, Floats, Ints
 from mlsom_cli.config.mlsom import Setup
 from mlsom_cli.data.dataset import Dataset
 from mlsom_cli.data.encoders.matrix import MOST_LEVELS
-from mlsom_cli.data.encoders.table import SMALL_TABLE, encode, fit_table, form_for
+from mlsom_cli.data.encoders.table import encode, fit_table, form_for
+from mlsom_cli.data.encoders.vocabulary import SMALL_TABLE
 from mlsom_cli.data.sparse import SparseNumbers
 from mlsom_cli.data.splits import Split
 from mlsom_cli.engines.multilabel.classifier import Prediction, TrainingRows

@@ -19,7 +19,7 @@ from mlsom_cli.experiments.runner.workers import Workers
 from mlsom_cli.storage.archive import is_archive
 from mlsom_cli.storage.checkpoints import Checkpoints, code_version, digest
 from mlsom_cli.storage.files import check_output
-from mlsom_cli.storage.formats import CLUSTER_MODEL, LABEL_MODEL
+from mlsom_cli.storage.formats import CLUSTER_MODEL, LABEL_MODEL, MAP_MODEL
 from mlsom_cli.storage.results import Result, ResultFolder, is_result_file
 
 
@@ -54,7 +54,8 @@ def record(
     """Returns the result, and the folder that now holds it."""
     folder = _folder(kind, settings, datasets, options)
     if options.save:
-        _check_save(options.save, LABEL_MODEL if kind == "train" else CLUSTER_MODEL, folder)
+        stored = {"train": LABEL_MODEL, "map": MAP_MODEL}.get(kind, CLUSTER_MODEL)
+        _check_save(options.save, stored, folder)
     versions = {"mlsom": __version__, "code": code_version(), "python": platform.python_version()}
     versions |= {name: version(name) for name in ("numpy", "pandas", "scikit-learn")}
     checkpoints = Checkpoints(folder.unfinished, digest(versions))

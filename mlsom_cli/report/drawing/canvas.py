@@ -39,6 +39,8 @@ class Picture:
     title: str
     caption: str
     canvas: "Canvas"
+    # On a page, what to show while the pointer is over a box: x, y, width, height and the text.
+    tips: Sequence[tuple[float, float, float, float, str]] = ()
 
 
 def instalments(items: Ints, most: int) -> Iterator[tuple[Ints, str, str]]:

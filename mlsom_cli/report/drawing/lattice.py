@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.image import BboxImage
 from matplotlib.transforms import Bbox, TransformedBbox
 
-from mlsom_cli.common.arrays import Floats
+from mlsom_cli.common.arrays import Floats, Ints
 from mlsom_cli.engines.som.grid import Grid
 from mlsom_cli.report.drawing.canvas import Canvas
 from mlsom_cli.report.drawing.palette import RULE
@@ -15,16 +15,10 @@ from mlsom_cli.report.drawing.palette import RULE
 LEAST_SHAPE = 8  # points; smaller neurons are pixels of a bitmap, which keeps the SVG small
 LEAST_SIDE = 10  # of a whole map, so that one of 1×1000 still shows
 
-# A neuron's corners about its centre, with neurons one unit apart.
-_CORNERS = {
-    "rectangular": np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2,
-    "hexagonal": np.array([(0, -2), (1, -1), (1, 1), (0, 2), (-1, 1), (-1, -1)]) / (2, 12**0.5),
-}
-
 
 def extent(grid: Grid) -> Floats:
     """The map's width and height, with neurons one unit apart."""
-    return np.asarray(np.ptp(grid.positions, axis=0) + np.ptp(_CORNERS[grid.topology], axis=0))
+    return np.asarray(np.ptp(grid.positions, axis=0) + np.ptp(grid.corners, axis=0))
 
 
 @dataclass(frozen=True)
@@ -46,7 +40,7 @@ class Lattice:
 
     def centres(self, x: float, y: float) -> Floats:
         """(neurons, 2), with the map's top left corner at x, y."""
-        inset = _CORNERS[self.grid.topology].max(axis=0)
+        inset = self.grid.corners.max(axis=0)
         return np.asarray((self.grid.positions + inset) * self.cell + (x, y))
 
     def paint(self, canvas: Canvas, x: float, y: float, colors: Floats) -> None:
@@ -60,9 +54,7 @@ class Lattice:
             canvas.figure.add_artist(image)
             canvas.line([x, right, right, x, x], [y, y, bottom, bottom, y], color=RULE, lw=0.5)
             return
-        outline = _CORNERS[self.grid.topology] * (
-            self.cell - min(0.05 * float(self.cell.min()), 2.5)
-        )
+        outline = self.grid.corners * (self.cell - min(0.05 * float(self.cell.min()), 2.5))
         shapes = PolyCollection(
             list(self.centres(x, y)[:, None] + outline),
             facecolors=colors,
@@ -71,6 +63,17 @@ class Lattice:
             transform=canvas.points,
         )
         canvas.figure.add_artist(shapes)
+
+    def outline(self, canvas: Canvas, x: float, y: float, regions: Ints, color: str) -> None:
+        """Draw the sides at which neurons of different `regions` (neurons,) meet."""
+        centres, corners = self.centres(x, y), self.grid.corners
+        neighbors = self.grid.neighbors(self.grid.neighbor_counts[1])
+        own, which = np.nonzero((neighbors >= 0) & (regions[neighbors] < regions[:, None]))
+        towards = self.grid.positions[neighbors[own, which]] - self.grid.positions[own]
+        nearest = np.argsort(-towards @ corners.T, axis=1)[:, :2]
+        sides = centres[own, None] + corners[nearest] * self.cell
+        look = {"colors": color, "linewidths": 2, "capstyle": "round", "transform": canvas.points}
+        canvas.figure.add_artist(LineCollection(list(sides), **look))  # type: ignore[arg-type]
 
     def _pixels(self, colors: Floats) -> Floats:
         """Hexagons become bricks two pixels wide."""

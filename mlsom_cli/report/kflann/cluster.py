@@ -27,13 +27,12 @@ def summarize_cluster(result: Result[ClusterFacts]) -> Summary:
     if not facts.class_names:
         note += f" {about_variance(facts)}"
     tables = [] if facts.class_names else segment_tables(result)
-    blocks: list[Block] = [
+    blocks: list[Block] = [*(tables or [clusters_table(result)]), *map(Text, facts.remarks)]
+    details: list[Block] = [
         Text(
             f"{about_data(facts)} With a tolerance of {own['tolerance']:.3f} it stopped after "
             f"{counted(int(own['epochs']), 'epoch')}, {ending}."
         ),
-        *map(Text, facts.remarks),
-        *(tables or [clusters_table(result)]),
         measures_table("Measures", summary, note),
     ]
     subject = "Feature {} gives " if own["size"] == 1 else "Features {} give "
@@ -50,7 +49,7 @@ def summarize_cluster(result: Result[ClusterFacts]) -> Summary:
     if held_out:
         column = "held_out_error_rate" if facts.class_names else "held_out_unexplained"
         finding += f" On the test file the clusters give {rate(own[column])}%."
-    return Summary(finding + about_count(result) + about_copies(facts), blocks)
+    return Summary(finding + about_count(result) + about_copies(facts), blocks, details)
 
 
 def clusters_table(result: Result[ClusterFacts]) -> Table:

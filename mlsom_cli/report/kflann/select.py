@@ -1,10 +1,11 @@
 """The summary of `kflann select`."""
 
+import textwrap
 from itertools import pairwise
 
 import pandas as pd
 
-from mlsom_cli.common.wording import counted
+from mlsom_cli.common.wording import clipped, counted
 from mlsom_cli.experiments.kflann.facts import SelectFacts
 from mlsom_cli.experiments.kflann.frames import REFERENCE
 from mlsom_cli.experiments.kflann.holdout import FEWEST_ROWS
@@ -19,7 +20,7 @@ from mlsom_cli.report.kflann.recommended import (
 from mlsom_cli.report.kflann.segments import about_count, segment_tables
 from mlsom_cli.storage.results import Result
 
-BEST_SHOWN = 10
+LEADING_SHOWN, BEST_SHOWN = 5, 10  # by name, and in the details
 MOST_ROWS = 20  # of the other tables; the files have them all
 PATH_WIDTH = 27  # characters that 80 columns leave for a step's features
 WORTH_A_HINT = 5  # points of loss
@@ -27,15 +28,13 @@ WORTH_A_HINT = 5  # points of loss
 
 def summarize_select(result: Result[SelectFacts]) -> Summary:
     facts, tables = result.facts, result.tables
-    blocks: list[Block] = [
-        Text(f"{phrases.about_data(facts)} {_about_search(result)}"),
-        *map(Text, [*facts.remarks, *_remarks(result)]),
-    ]
+    blocks: list[Block] = []
+    details: list[Block] = [Text(f"{phrases.about_data(facts)} {_about_search(result)}")]
     # Of a panel's few subsets the ranking tells little, and segments are wanted for what they are.
-    is_ranked = facts.mode != "panel" and (facts.class_names or "profiles" not in tables)
-    if is_ranked:
-        blocks += [best_table(result), *([path_table(result)] if "path" in tables else [])]
-        blocks += [sizes_table(result), contributions_table(result)]
+    if facts.mode != "panel" and (facts.class_names or "profiles" not in tables):
+        blocks.append(_leading_table(result))
+        details += [best_table(result), *([path_table(result)] if "path" in tables else [])]
+        details += [sizes_table(result), contributions_table(result)]
     finding = _finding(result) + _without_twins(result)
     if facts.found and "direction" in tables["features"]:
         blocks.append(recommended_table(result))
@@ -43,11 +42,30 @@ def summarize_select(result: Result[SelectFacts]) -> Summary:
     if not facts.class_names:
         blocks += segment_tables(result)
         finding += about_count(result) * facts.found
+    if remarks := [*facts.remarks, *_remarks(result)]:
+        blocks.append(Text("\n".join(remarks)))
     note = f"{_about_recommendation(facts)} {_about_holdout(result)}"
     if not facts.class_names:
         note += f" {phrases.about_variance(facts)}"
-    blocks.append(phrases.measures_table("The recommendation", tables["summary"], note))
-    return Summary(finding + about_more_clusters(facts) + phrases.about_copies(facts), blocks)
+    details.append(phrases.measures_table("The recommendation", tables["summary"], note))
+    finding += about_more_clusters(facts) + phrases.about_copies(facts)
+    return Summary(finding, blocks, details)
+
+
+def _leading_table(result: Result[SelectFacts]) -> Table:
+    facts, columns = result.facts, phrases.rate_columns(result.facts)
+    rows = []
+    for row in result.tables["subsets"].head(LEADING_SHOWN).to_dict("records"):
+        names = ", ".join(clipped(facts.feature_names[n - 1], 30) for n in row["features"])
+        lines = textwrap.fill(
+            names, 42, max_lines=2, placeholder=f" … ({len(row['features'])} in all)"
+        )
+        rows.append(
+            [str(row["rank"]), lines, str(row["clusters"]), *(rate(row[n]) for n in columns)]
+        )
+    title = f"The best of {counted(facts.scored, 'subset')}"
+    note = "These figures are from the rows that chose the subsets, so they flatter."
+    return Table(title, ["rank", "features", "clusters", *columns.values()], rows, note, left=(1,))
 
 
 def best_table(result: Result[SelectFacts]) -> Table:

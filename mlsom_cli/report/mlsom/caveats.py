@@ -13,6 +13,7 @@ from mlsom_cli.storage.tables import Row
 
 MANY_TWINS = 0.05  # of the test rows
 CLEARLY = 0.03  # of F1
+PROMISING = 0.1  # a gain that is worth more rows to confirm
 ROW_SPREAD = 0.4  # the standard deviation of one row's F1, about as large as it gets
 
 
@@ -85,8 +86,11 @@ class Caveats:
         if not math.isnan(rest := self._score("_without_twins")):
             text += f" Without them the {self._title} is {score(rest)}"
             text += "." if guess is None else f", against {score(guess)} for a constant guess."
-        nothing = " So as far as can be told, nothing is learnt beyond the repeated rows."
-        return text if self.learns_beyond_twins else text + nothing
+        if self.learns_beyond_twins:
+            return text
+        if math.isnan(rest) or rest - (guess or 0) > PROMISING:
+            return f"{text} Too few other rows are left to tell how it does on new ones."
+        return f"{text} So as far as can be told, nothing is learnt beyond the repeated rows."
 
     @property
     def _title(self) -> str:

@@ -14,6 +14,7 @@ from mlsom_cli.report.mlsom import phrases
 from mlsom_cli.report.mlsom.caveats import Caveats
 from mlsom_cli.report.mlsom.phrases import (
     MEASURE_TITLES,
+    MORE_MEASURES,
     RANKING_MEASURES,
     TOP_MEASURES,
     p_value,
@@ -57,7 +58,18 @@ def with_exports(result: Result[StudyFacts]) -> Result[StudyFacts]:
     """With its tables in Markdown and LaTeX, for a paper."""
     summary, sets = result.tables["summary"], result.facts.datasets
     names = dict.fromkeys([sets[0].measure, *MEASURE_TITLES])
-    tables = [scores_table(summary, name) for name in names if name in summary]
+    tables = [scores_table(summary, name) for name in names if name in summary and sets[1:]]
+    if not sets[1:]:
+        lines = phrases.best_first(summary, sets[0])
+        groups = (MORE_MEASURES, RANKING_MEASURES, TOP_MEASURES)
+        tables = [
+            replace(
+                phrases.measures_table("Further measures", lines, own),
+                strong=_best_cells(lines, own),
+            )
+            for own in groups
+            if {*own} <= {*summary}
+        ]
     untimed = replace(result, facts=replace(result.facts, times=[]))  # so that the files repeat
     tables = [_one_data_set(untimed) if len(sets) == 1 else means_table(result), *tables]
     writers = {"tables.md": markdown, "tables.tex": latex}
@@ -146,7 +158,7 @@ def _one_data_set(result: Result[StudyFacts]) -> Table:
         main.title,
         [*main.header, *extra],
         [[*row, *(own.get(row[0], "-") for own in extra.values())] for row in main.rows],
-        "± is the standard deviation over the runs. "
+        f"{phrases.about_spread(data)} ".lstrip()
         + "p is the corrected t-test's against the best, with Holm's adjustment. " * bool(p)
         + "Seconds are for one fit with its predictions." * bool(seconds),
         strong=_best_cells(lines, data.main_measures),
@@ -226,7 +238,12 @@ def _finding(result: Result[StudyFacts]) -> str:
             f" On {c.data.name}:{c.sentences()}" for c in caveats if c.sentences()
         )
     (own,) = caveats
-    finding = f"On {sets[0].name}, {best} has the best {title}, {top}.{own.sentences()}"
+    finding = f"On {sets[0].name}, {best} has the best {title}, {top}"
+    level = [str(name) for name in means.index[means == means[best]] if name != best]
+    finding += (
+        f", as {'has' if len(level) == 1 else 'have'} {_named(level)}" * bool(level)
+        + f".{own.sentences()}"
+    )
     if sets[0].is_one_split:
         return finding + " No test is made, as the runs share one split." * (len(means) > 1)
     tests = result.tables["tests"]

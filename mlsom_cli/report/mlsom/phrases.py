@@ -95,7 +95,8 @@ def protocol(data: DataFacts) -> Text:
         split = f"{runs} of {kind}{data.folds}-fold cross-validation"
     else:
         share = 100 * data.test_size
-        split = f"{runs}, each on a new {kind}{100 - share:g}/{share:g} split"
+        on = ", each on a new" if data.runs > 1 else " on a"
+        split = f"{runs}{on} {kind}{100 - share:g}/{share:g} split"
     if data.grouped and not data.is_one_split:
         span = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
         by = f" of {quoted(data.group)}" if data.group else ""
@@ -115,3 +116,7 @@ def runs_of(line: Row, runs: pd.DataFrame) -> pd.DataFrame:
 def best_first(summary: pd.DataFrame, lead: DataFacts) -> list[Row]:
     ordered = summary.sort_values(lead.measure, ascending=lead.sign < 0, kind="stable")
     return ordered.to_dict("records")
+
+
+def about_spread(data: DataFacts) -> str:
+    return "± is the standard deviation over the runs." if data.runs > 1 or data.folds else ""

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from mlsom_cli.data.encoders import Feature
 from mlsom_cli.data.encoders.bags import BagEncoder
 from mlsom_cli.data.encoders.dates import Date
@@ -33,8 +35,7 @@ def as_read(feature: Feature, value: float) -> str:
 
 
 def decode(encoding: Encoding, column: int, encoded: float) -> float:
-    spread = encoding.spread[column]
-    return float(encoding.offset[column] + (encoded * spread if math.isfinite(spread) else 0))
+    return float(encoding.decode(np.full(len(encoding.sources), encoded))[column])
 
 
 def feature_of(encoding: Encoding, column: int) -> Feature:

@@ -77,8 +77,8 @@ def _show_label_map(console: Console, label_map: LabelMap) -> None:
     columns = len(label_map.cells[0]) + label_map.staggered / 2
     room = int(min(console.width, PROSE_WIDTH) / columns)  # with the gap to the next cell
     longest = max(map(cell_len, names), default=1)
-    keyed = longest >= room
-    size, gap = min(longest + 2, room - 1), " "
+    keyed = longest >= room and not label_map.plain
+    size, gap = (2, "") if label_map.plain else (min(longest + 2, room - 1), " ")
     if keyed and room > LEAST_NAMED_CELL:
         names = [f"{label_map.letter(at)} {name}" for at, name in enumerate(names)]
     elif keyed:

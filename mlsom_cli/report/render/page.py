@@ -15,6 +15,7 @@ from markupsafe import Markup
 from mlsom_cli.config.yaml_text import write_yaml
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.kflann.facts import ClusterFacts, SelectFacts
+from mlsom_cli.experiments.maps.overview import MapFacts
 from mlsom_cli.experiments.mlsom.facts import StudyFacts, SweepFacts
 from mlsom_cli.report.blocks import Summary, Table, Text
 from mlsom_cli.report.drawing.canvas import Picture, house_style
@@ -22,6 +23,8 @@ from mlsom_cli.report.kflann.cluster import summarize_cluster
 from mlsom_cli.report.kflann.figures.clusters import cluster_pictures
 from mlsom_cli.report.kflann.figures.search import search_pictures
 from mlsom_cli.report.kflann.select import summarize_select
+from mlsom_cli.report.maps.figures import overview_pictures
+from mlsom_cli.report.maps.summary import summarize_map
 from mlsom_cli.report.mlsom.compare import summarize_comparison
 from mlsom_cli.report.mlsom.figures.compare import comparison_pictures
 from mlsom_cli.report.mlsom.figures.sweep import sweep_pictures
@@ -35,6 +38,10 @@ from mlsom_cli.storage.results import Result, StoredResult, read_result
 PAGE_LABELS = 2000
 FOLDED_FROM = 30  # rows of a table
 NAMED_SETS = 5
+_TIP = Markup(
+    '<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill-opacity="0">'
+    "<title>{}</title></rect>"
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,7 @@ _KINDS = {
         "mlsom", "Methods compared on", summarize_comparison, comparison_pictures, StudyFacts
     ),
     "sweep": _Kind("mlsom", "Settings swept on", summarize_sweep, sweep_pictures, SweepFacts),
+    "map": _Kind("mlsom", "A map of", summarize_map, overview_pictures, MapFacts),
     "select": _Kind(
         "kflann", "The features that matter in", summarize_select, search_pictures, SelectFacts
     ),
@@ -98,14 +106,15 @@ def _make_files(stored: StoredResult) -> dict[str, bytes]:
         for picture in kind.draw(stored.result):
             drawn = picture.canvas.files()
             files |= {f"{FIGURES}/{picture.name}.{suffix}": each for suffix, each in drawn.items()}
-            svg = _inline(drawn["svg"].decode())
+            svg = _inline(drawn["svg"].decode(), picture)
             figures.append(_Figure(picture.name, picture.title, picture.caption, svg))
     return files | {PAGE: _render(kind, stored, figures).encode(errors="replace")}
 
 
-def _inline(svg: str) -> Markup:
+def _inline(svg: str, picture: Picture) -> Markup:
     """matplotlib has escaped the text. Its groups' ids would repeat from figure to figure."""
-    return Markup(re.sub(r'<g id="[\w.]+"', "<g", svg[svg.index("<svg") :]))
+    body = Markup(re.sub(r'<g id="[\w.]+"', "<g", svg[svg.index("<svg") : svg.rindex("</svg>")]))
+    return body + Markup().join(_TIP.format(*tip) for tip in picture.tips) + Markup("</svg>")
 
 
 def _render(kind: _Kind, stored: StoredResult, figures: list[_Figure]) -> str:

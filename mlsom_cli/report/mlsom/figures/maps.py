@@ -1,15 +1,10 @@
 """The figures of a trained map."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import Colormap, ListedColormap, to_rgba_array
 
-from mlsom_cli.common.arrays import Floats, Ints
 from mlsom_cli.engines.som.grid import Grid
-from mlsom_cli.engines.som.maps import Map
 from mlsom_cli.experiments.mlsom.models import LabelModel
 from mlsom_cli.methods.maps import MapView
 from mlsom_cli.report.drawing import lettering
@@ -17,6 +12,16 @@ from mlsom_cli.report.drawing.canvas import INNER, MARGIN, Canvas, Picture, inst
 from mlsom_cli.report.drawing.lattice import Lattice, extent
 from mlsom_cli.report.drawing.lettering import LEADING, SMALL
 from mlsom_cli.report.drawing.palette import GREY, INK, TINTS, tint
+from mlsom_cli.report.drawing.planes import (
+    BLUES,
+    FEATURES,
+    GAP,
+    GREYS,
+    draw_planes,
+    shades_of,
+    tints,
+    to_unit,
+)
 from mlsom_cli.report.mlsom.label_map import by_territory, main_labels, make_label_map
 from mlsom_cli.report.mlsom.units import in_units
 
@@ -27,30 +32,15 @@ NAMED_ROWS, NAMED_COLUMNS = 13, 11  # a larger map has letters in place of names
 NEURON_LINES = 5
 ROOMY = 80  # points; a narrower neuron has no bold type, and breaks only its first name
 MOST_COUNTS = 400  # neurons that bear their number of rows
-GAP = 12
-
-_BLUES = ListedColormap(colormaps["Blues"](np.linspace(0.12, 1, 64)))  # white means no rows
-_GREYS = ListedColormap(colormaps["Greys"](np.linspace(0.08, 0.9, 64)))
-_FEATURES = colormaps["viridis"]
 
 
 def map_pictures(model: LabelModel, view: MapView) -> Iterator[Picture]:
     yield _main_labels(model, view)
     if model.telling and model.telling.of_regions:
-        yield _region_words(model.telling.of_regions, view)
+        yield region_words(model.telling.of_regions, view.name)
     yield _distances_and_rows(view)
     yield from _label_planes(model, view)
     yield from _feature_planes(model, view)
-
-
-def u_matrix(trained: Map) -> Floats:
-    """(neurons,): the mean distance from a neuron's weights to those that share a side with it."""
-    neighbors = trained.grid.neighbors(trained.grid.neighbor_counts[1])
-    weights = trained.weights.astype(float, copy=False)
-    total = sum(
-        np.linalg.norm(weights[others] - weights, axis=1) * (others >= 0) for others in neighbors.T
-    )
-    return np.asarray(total / np.maximum((neighbors >= 0).sum(axis=1), 1))
 
 
 def _main_labels(model: LabelModel, view: MapView) -> Picture:
@@ -70,7 +60,7 @@ def _write_names(canvas: Canvas, model: LabelModel, view: MapView) -> str:
     main = main_labels(view.tally, 3)
     order = by_territory(main[:, 0])
     cells = [order.index(label) if label >= 0 else None for label in main[:, 0]]
-    lattice.paint(canvas, left, MARGIN, _tints(cells))
+    lattice.paint(canvas, left, MARGIN, tints(cells))
     for neuron, (x, y) in enumerate(lattice.centres(left, MARGIN)):
         labels = main[neuron][main[neuron] >= 0]
         names = [f"{shares[neuron, label]:.0%} {model.label_names[label]}" for label in labels]
@@ -113,7 +103,7 @@ def _write_letters(canvas: Canvas, model: LabelModel, view: MapView) -> str:
         MARGIN + (INNER - lattice.width) / 2,
         [cell for row in label_map.cells for cell in row],
     )
-    lattice.paint(canvas, left, MARGIN, _tints([None if isinstance(c, str) else c for c in cells]))
+    lattice.paint(canvas, left, MARGIN, tints([None if isinstance(c, str) else c for c in cells]))
     for cell, (x, y) in zip(cells, lattice.centres(left, MARGIN), strict=True):
         canvas.text(x, y, label_map.letter(cell), ha="center", color="black")
     canvas.reach(canvas.bottom + 6)
@@ -125,40 +115,36 @@ def _write_letters(canvas: Canvas, model: LabelModel, view: MapView) -> str:
     return f"Each neuron has the letter of its main label. {label_map.note}"
 
 
-def _region_words(regions: list[list[list[str]]], view: MapView) -> Picture:
+def region_words(regions: list[list[list[str]]], name: str) -> Picture:
     canvas, grid = Canvas(), Grid(len(regions), len(regions[0]))
     lattice = Lattice(grid, min(INNER, 150 * grid.columns), 66 * grid.rows)
     left, words = MARGIN + (INNER - lattice.width) / 2, [own for row in regions for own in row]
-    lattice.paint(canvas, left, MARGIN, _BLUES(np.zeros(grid.size)))
+    lattice.paint(canvas, left, MARGIN, BLUES(np.zeros(grid.size)))
     for own, (x, y) in zip(words, lattice.centres(left, MARGIN), strict=True):
         if own:
             _write_neuron(canvas, x, y, own, lattice.cell[0] - 7)
     caption = (
-        f"The {view.name}, cut into {grid.rows}×{grid.columns} regions. Each names the words and "
+        f"The {name}, cut into {grid.rows}×{grid.columns} regions. Each names the words and "
         "values that its training rows have far more often than the others."
     )
     return Picture("region-words", "The telling words of each region", caption, canvas)
-
-
-def _tints(cells: Sequence[int | None]) -> Floats:
-    return to_rgba_array(["none" if cell is None else tint(cell) for cell in cells])
 
 
 def _distances_and_rows(view: MapView) -> Picture:
     canvas, grid, rows = Canvas(), view.map.grid, view.tally.rows
     stacked = grid.columns > 2.5 * grid.rows
     room = INNER if stacked else INNER / 2 - GAP
-    lattice, distances = Lattice.within(grid, room, 340, 56), u_matrix(view.map)
+    lattice, distances = Lattice.within(grid, room, 340, 56), view.map.u_matrix()
     x, y = float(MARGIN), MARGIN + 18.0
     canvas.heading(x, y - 11, "U-matrix", room)
-    lattice.paint(canvas, x, y, _GREYS(_unit(distances)))
+    lattice.paint(canvas, x, y, GREYS(to_unit(distances)))
     ends = f"near, {round(distances.min(), 12):.3g}", f"far, {distances.max():.3g}"
-    canvas.color_bar(x, y + lattice.height + 8, 150, _GREYS, *ends)
+    canvas.color_bar(x, y + lattice.height + 8, 150, GREYS, *ends)
 
     x, y = (x, canvas.bottom + 30) if stacked else (x + room + 2 * GAP, y)
     canvas.heading(x, y - 11, "Rows in each neuron", room)
-    lattice.paint(canvas, x, y, _shades(rows / rows.max(), rows))
-    canvas.color_bar(x, y + lattice.height + 8, 150, _BLUES, "0", f"{rows.max():,}")
+    lattice.paint(canvas, x, y, shades_of(rows / rows.max(), rows))
+    canvas.color_bar(x, y + lattice.height + 8, 150, BLUES, "0", f"{rows.max():,}")
     if grid.size <= MOST_COUNTS and lattice.cell[0] > lettering.width(f"{rows.max():,}", SMALL) + 7:
         for count, (across, down) in zip(rows, lattice.centres(x, y), strict=True):
             color = "white" if count > 0.55 * rows.max() else INK
@@ -188,10 +174,10 @@ def _label_planes(model: LabelModel, view: MapView) -> Iterator[Picture]:
     shares /= np.where(highest > 0, highest, 1)
     for part, suffix, of in instalments(labels, PLANES_IN_A_FIGURE):
         planes = [
-            (model.label_names[n], _shades(shares[:, n], tally.rows), f"up to {highest[n]:.0%}")
+            (model.label_names[n], shades_of(shares[:, n], tally.rows), f"up to {highest[n]:.0%}")
             for n in part
         ]
-        canvas = _planes(view.map.grid, planes, len(labels), _BLUES, ("0%", "highest"))
+        canvas = draw_planes(view.map.grid, planes, len(labels), BLUES, ("0%", "highest"))
         yield Picture(f"label-planes{suffix}", f"Where each label lies{of}", caption, canvas)
 
 
@@ -211,49 +197,13 @@ def _feature_planes(model: LabelModel, view: MapView) -> Iterator[Picture]:
         span = " to ".join(
             in_units(model, column, float(end)) for end in (values.min(), values.max())
         )
-        planes.append((names[column], _FEATURES(_unit(values)), span))
+        planes.append((names[column], FEATURES(to_unit(values)), span))
     if not planes:
         return
-    canvas = _planes(view.map.grid, planes, len(planes), _FEATURES, ("lowest", "highest"))
+    canvas = draw_planes(view.map.grid, planes, len(planes), FEATURES, ("lowest", "highest"))
     what = "mean of the rows in and near each neuron" if view.is_member else "neurons' weights"
     caption = (
         f"The {what}, for the {len(planes)} features that differ most from neuron to neuron, "
         "relative to their own spread. Under each is its range on the map, in the file's units."
     )
     yield Picture("feature-planes", "The features that vary most over the map", caption, canvas)
-
-
-def _planes(
-    grid: Grid,
-    planes: Sequence[tuple[str, Floats, str]],
-    total: int,
-    colors: Colormap,
-    ends: tuple[str, str],
-) -> Canvas:
-    """Small maps, each with its name, colours and footnote. Their size depends on the `total`."""
-    aspect = np.divide(*extent(grid))
-    across = 3 if total <= 6 else 4 if total <= 16 else 6 if total <= 36 else 8
-    across = max(math.floor(across / max(aspect / 1.7, 1) ** 0.5), 1)
-    canvas, step = Canvas(), (INNER + GAP) / across
-    lattice = Lattice.within(grid, step - GAP, max(step - GAP, 100), 40)
-    canvas.color_bar(MARGIN, MARGIN, 150, colors, *ends)
-    for start in range(0, len(planes), across):
-        row = planes[start : start + across]
-        names = [lettering.wrap(name, step - GAP / 2 - 2, 3, SMALL) for name, _, _ in row]
-        y = canvas.bottom + 10 + max(map(len, names)) * SMALL * LEADING
-        for at, ((_, shades, footnote), lines) in enumerate(zip(row, names, strict=True)):
-            x = MARGIN + at * step
-            canvas.lines(x, y - 2 - len(lines) * SMALL * LEADING / 2, lines, SMALL)
-            lattice.paint(canvas, x, y, shades)
-            fitted = lettering.shorten(footnote, step - GAP, SMALL)
-            canvas.text(x, y + lattice.height + 7, fitted, SMALL, color=GREY)
-    return canvas
-
-
-def _shades(shares: Floats, rows: Ints) -> Floats:
-    """(neurons, 4): transparent where a neuron has no rows."""
-    return np.where(rows[:, None] > 0, _BLUES(shares), (1, 1, 1, 0))
-
-
-def _unit(values: Floats) -> Floats:
-    return np.asarray((values - values.min()) / (np.ptp(values) or 1))

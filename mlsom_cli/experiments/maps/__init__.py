@@ -1,0 +1,1 @@
+"""`mlsom map`: one map of a table, with no labels."""
