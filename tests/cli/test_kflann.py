@@ -52,7 +52,7 @@ def own(cli):
 
 
 def test_the_headline_command(cli):
-    shown = cli("kflann select --dataset wine --search exhaustive --out out")
+    shown = cli("kflann select --details --dataset wine --search exhaustive --out out")
     assert max(map(len, shown.stdout.splitlines())) <= 80
     assert "measured on the rows that chose the subset" in words(shown)
     assert "With no clusters at all it is 60.11%" in words(shown)
@@ -246,8 +246,8 @@ def test_a_test_file_is_scored_even_without_folds(cli, halves):
 
 def test_one_class_is_refused(cli):
     WINE.assign(**{"class": "a"}).to_csv("own.csv", index=False)
-    assert "same class" in cli(f"kflann select {OWN}", code=2).stderr
-    assert "1 class." in words(cli(f"kflann cluster {OWN} --features 1"))
+    assert "same class" in cli(f"kflann select --details {OWN}", code=2).stderr
+    assert "1 class." in words(cli(f"kflann cluster --details {OWN} --features 1"))
 
 
 def test_lucky_folds_alone_are_no_finding(cli, monkeypatch):
@@ -264,9 +264,9 @@ def test_repeated_rows_are_counted_and_scored_apart(cli):
     train.to_csv("own.csv", index=False)
     test.to_csv("new.csv", index=False)
     pd.concat([test, train[:20]]).to_csv("test.csv", index=False)
-    cli(f"kflann select {OWN} --search forward --test new.csv --out out")
+    cli(f"kflann select --details {OWN} --search forward --test new.csv --out out")
     error = table("holdout")["error_rate"].item()
-    shown = words(cli(f"kflann select {OWN} --search forward --test test.csv"))
+    shown = words(cli(f"kflann select --details {OWN} --search forward --test test.csv"))
     assert f"features: 20; without them the error is {error:.2f}%" in shown
 
 
@@ -289,7 +289,7 @@ def test_clusters_in_noise_are_called_arbitrary(cli):
     ],
 )
 def test_figures_that_could_mislead_are_explained(cli, command, sentence):
-    assert sentence in words(cli(f"kflann select {command}"))
+    assert sentence in words(cli(f"kflann select --details {command}"))
 
 
 def test_tables_of_many_features_and_long_classes_fit_80_columns(cli):

@@ -41,7 +41,7 @@ def test_ctrl_c_shows_the_best_so_far_and_the_same_command_goes_on(cli, monkeypa
     cli(f"{command} --out unbroken")
     all_calls, last_call = len(calls), len(calls) + 4
     stopped = cli(f"{command} --out out", code=1)
-    assert "Best subsets" in stopped.stdout and "so far" in stopped.stderr
+    assert "The best of" in stopped.stdout and "so far" in stopped.stderr
     assert "Shapley" not in stopped.stdout and not tables("out")
     cli(f"{command} --out out")
     assert len(calls) == 2 * all_calls + 1  # only the broken task ran twice
@@ -56,7 +56,7 @@ def test_two_jobs_give_the_bytes_of_one(cli, long_jobs):
 
 def test_every_row_is_listed_only_up_to_a_count_or_on_request(cli, monkeypatch):
     monkeypatch.setattr(planning, "ALWAYS_LISTED", 5000)
-    command = "kflann select --dataset wine --holdout 0"
+    command = "kflann select --details --dataset wine --holdout 0"
     assert "lists the best 1,000" in " ".join(cli(f"{command} --out some").stdout.split())
     cli(f"{command} --set search.list_all=true --out all")
     some, every = pd.read_csv("some/subsets.csv"), pd.read_csv("all/subsets.csv")

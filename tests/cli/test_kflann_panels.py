@@ -39,7 +39,7 @@ def passed(values, classes):
 
 def test_a_wide_table_gets_a_panel_of_its_strongest_features(cli):
     frame = genes([3] * 5 + [-3] * 5 + [1.3] * 20)
-    shown = cli(SELECT)
+    shown = cli(f"{SELECT} --details")
     assert max(map(len, shown.stdout.splitlines())) <= 80
     assert "features outnumber the rows" in words(shown) and "not repeat" not in words(shown)
     assert recommended()["feature"].tolist() == [*range(1, 11)]

@@ -136,4 +136,4 @@ def test_mall_has_five_segments_by_income_and_spending(shared):
 def test_folds_that_choose_other_numbers_are_named(cli):
     random = np.random.default_rng(0)
     write(random.normal(size=(60, 4)) + random.normal(size=(60, 1)))
-    assert "so their figures do not compare" in words(cli(f"{SELECT} --holdout 5"))
+    assert "so their figures do not compare" in words(cli(f"{SELECT} --details --holdout 5"))
