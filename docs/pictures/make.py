@@ -32,11 +32,11 @@ def run(command: str, folder: str) -> str:
 
 
 def terminal_picture(command: str, output: str) -> str:
-    """An SVG of the command, its first table and its finding."""
+    """An SVG of the command, its finding and its first table."""
     paragraphs = output.strip().split("\n\n")
     table = next(paragraph for paragraph in paragraphs if "──" in paragraph)
     console = Console(record=True, width=COLUMNS, file=io.StringIO())
-    console.print(Text.from_ansi(f"$ {command}\n...\n{table}\n...\n{paragraphs[-1]}"), end="\n\n")
+    console.print(Text.from_ansi(f"$ {command}\n{paragraphs[0]}\n\n{table}\n..."), end="\n\n")
     # rich's own template fetches its font from the web.
     template = re.sub(r"(?s)@font-face \{\{.*?\}\}|<!--.*?-->", "", CONSOLE_SVG_FORMAT)
     template = template.replace("Fira Code", "Menlo, Consolas, 'DejaVu Sans Mono'")

@@ -307,7 +307,7 @@ def test_the_variance_is_said_to_leave_out_noise(cli):
     pd.DataFrame(values).add_prefix("x").to_csv("own.csv", index=False)
     for command in ("select", "cluster"):
         assert "over 1 feature of 3" in words(
-            cli(f"kflann {command} --dataset own.csv --no-target")
+            cli(f"kflann {command} --dataset own.csv --no-target --details")
         )
 
 

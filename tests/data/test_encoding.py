@@ -69,6 +69,6 @@ def test_the_result_is_always_finite_even_squared(values, scale):
 
 def test_only_the_commonest_categories_get_columns():
     postcode = Category("postcode", categories=tuple(map(str, range(30_000))))
-    codes = np.append(np.arange(60_000.0) % 30_000, 29_999)[:, None]
+    codes = np.append(np.arange(60_000.0) % 30_000, [7, 29_999] * 70)[:, None]
     names = fit_encoding([postcode], codes, "minmax").names
-    assert len(names) == 100 and "postcode=29999" in names
+    assert names == ("postcode=7", "postcode=29999")

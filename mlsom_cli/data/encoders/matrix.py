@@ -21,6 +21,7 @@ USUAL = 4  # standard deviations; the robust scale goes on by the logarithm beyo
 WILD = 6  # on that scale, which is about ten deviations
 WILD_SHARE = 0.005  # at either end, which has no say in that scale
 MOST_LEVELS = 100  # categories of one feature that get a column each: the commonest
+LEAST_SHARE = 0.001  # of the rows, for one of more categories than that to be worth a column
 
 
 @dataclass(frozen=True)
@@ -119,9 +120,12 @@ def recurring_categories(
 
 def _levels(counts: Ints, present: int, most: int) -> list[tuple[int, int]]:
     """The level and the opposite of each column of one feature."""
-    commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), most)]
+    count = int(np.count_nonzero(counts))
+    if count > most:
+        count = int(np.clip(np.count_nonzero(counts >= LEAST_SHARE * present), 1, most))
+    commonest = np.argsort(-counts, kind="stable")[:count]
     kept = sorted(commonest.tolist())
-    if len(kept) == 2 and counts.sum() == present:
+    if len(kept) == 2 and counts[kept].sum() == present:
         return [(kept[1], kept[0])]
     return [(level, NUMERIC) for level in kept or [len(counts)]]  # a column that marks nothing
 
