@@ -51,6 +51,7 @@ pictures: install
 
 # The peers get an environment of their own. `make bench ONLY=loading` runs one module.
 bench: $(PEERS)/.installed
+	$(PEERS)/bin/python -m compileall -q mlsom_cli  # as pip does for the peers
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PEERS)/bin/python -m benchmarks.run $(ONLY)
 
 $(PEERS)/.installed: pyproject.toml benchmarks/requirements.txt

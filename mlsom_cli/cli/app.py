@@ -60,6 +60,9 @@ class _Program(typer.Typer):
         # Before NumPy loads. Tasks use one thread each, so more would only cost start-up time.
         for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
             os.environ[variable] = "1"
+        # Or glibc hands each of a worker's arrays back to the system, and faults it in anew.
+        os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
+        os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**26))
         # The imports make many objects and no garbage; collecting took a tenth of a short command.
         gc.set_threshold(200_000)
         try:

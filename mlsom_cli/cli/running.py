@@ -21,7 +21,6 @@ from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.runner.recording import Interrupted, RunOptions, record
 from mlsom_cli.experiments.runner.tasks import Runner
 from mlsom_cli.report.blocks import Summary
-from mlsom_cli.report.mlsom.partial import summarize_partial
 from mlsom_cli.report.render.console import note, show_summary
 from mlsom_cli.storage.outputs import check_replaceable, write_output
 from mlsom_cli.storage.results import Result
@@ -78,6 +77,8 @@ def run_and_show(
     try:
         result, folder = record(kind, settings, datasets, experiment, options)
     except Interrupted as interruption:
+        from mlsom_cli.report.mlsom.partial import summarize_partial
+
         note("Interrupted. These are the results so far, not the final ones.")
         partial = interruption.partial
         show_summary((summarize_partial if partial.kind == "partial" else summarize)(partial))

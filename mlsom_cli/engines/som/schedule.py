@@ -36,27 +36,26 @@ class Pulls:
     ) -> None:
         self._dtype, self._faintest = dtype, FAINTEST_EXPONENT[dtype.itemsize]
         self._decays, self._block = list(dict.fromkeys(decays)), block
-        self._squared, self._rings = _rings(
-            grid, max(decay.radius for decay in decays), self._faintest
-        )
+        out_of_reach = 2 * self._faintest * max(decay.radius for decay in decays) ** 2 + 1
+        self._squared, self._rings = _rings(grid, out_of_reach, len(self._decays) * block)
         numbers = np.array([self._decays.index(decay) for decay in decays])
-        lines = numbers[None, :, None] * block + np.arange(block)
-        # (neurons, maps, steps): where in a table each step of each map begins
-        self.origins = np.repeat(lines * len(self._squared), grid.size, axis=0)
+        # (neurons, maps, steps): where in a ring's part of a table each step of each map lies
+        self.origins = np.repeat(numbers[None, :, None] * block + np.arange(block), grid.size, 0)
 
     def tables(self) -> Iterator[Floats]:
-        """For each block, (decays, steps, rings). A map that has had all its steps gets zeros."""
-        steps, rate, radius = np.array(self._decays).T[..., None, None]
+        """For each block, (rings, decays, steps). A map that has had all its steps gets zeros."""
+        steps, rate, radius = np.array(self._decays).T[..., None]
+        squared = self._squared[:, None, None].astype(self._dtype)
         blocks = math.ceil(steps.max() / self._block)
         ahead = max(1, CELLS_AHEAD // (len(self._decays) * self._block * len(self._squared)))
         for first in range(0, blocks, ahead):
             step = np.arange(first * self._block, min(first + ahead, blocks) * self._block)
-            left = np.maximum(1 - step.reshape(-1, 1, self._block, 1) / steps, 0)
-            exponent = self._squared / np.maximum(2 * (radius * left) ** 2, 1e-9)
+            left = np.maximum(1 - step.reshape(-1, 1, 1, self._block) / steps, 0)
+            exponent = squared / np.maximum(2 * (radius * left) ** 2, 1e-9, dtype=self._dtype)
             pull = np.exp(-np.minimum(exponent, self._faintest))
             pull *= exponent < self._faintest
-            pull *= np.minimum(rate * left, STRONGEST_PULL)
-            yield from -np.log1p(-pull, dtype=self._dtype)
+            pull *= np.minimum(rate * left, STRONGEST_PULL, dtype=self._dtype)
+            yield from -np.log1p(-pull)
 
     def growth(self, table: Floats, winners: Ints, origins: Ints) -> Floats:
         """(neurons, maps, steps), for the winners (maps, steps) of the maps with these origins."""
@@ -81,11 +80,14 @@ def shuffled_rows(
         yield lot
 
 
-def _rings(grid: Grid, radius: float, faintest: float) -> tuple[Floats, Callable[[Ints], Ints]]:
-    """The rings' squared distances, and a function from winners (...) to rings (neurons, ...)."""
+def _rings(grid: Grid, out_of_reach: float, cells: int) -> tuple[Floats, Callable[[Ints], Ints]]:
+    """The rings' squared distances, and a function from winners (...) to rings (neurons, ...).
+
+    A ring is given as the place where it begins in a table with so many `cells` a ring.
+    """
     address, squared = grid.offsets()
-    out_of_reach = 2 * faintest * radius**2 + 1
     rings, ring_at = np.unique(np.minimum(squared, out_of_reach), return_inverse=True)
+    ring_at *= cells
 
     def by_offset(winners: Ints) -> Ints:
         offsets: Ints = np.subtract.outer(address + len(squared) // 2, address[winners])

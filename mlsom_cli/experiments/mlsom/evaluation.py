@@ -39,9 +39,18 @@ class Evaluation:
 
 
 def evaluate(
-    label: str, trials: Sequence[Trial], runner: Runner, *, go_on: bool = False
+    label: str,
+    trials: Sequence[Trial],
+    runner: Runner,
+    *,
+    aside: Sequence[Trial] = (),
+    go_on: bool = False,
 ) -> list[Evaluation]:
-    """With `go_on`, a trial that raises an error is marked as failed, and the others finish."""
+    """With `go_on`, a trial that raises an error is marked as failed, and the others finish.
+
+    The trials `aside` come last, and are left out of what Ctrl-C shows.
+    """
+    shown, trials = len(trials), [*trials, *aside]
     refusals = [trial.method.refusal(trial.dataset) for trial in trials]
     for trial, refusal in zip(trials, refusals, strict=True):
         if refusal and not go_on:
@@ -64,7 +73,7 @@ def evaluate(
                 elif not evaluations[at].failure:
                     evaluations[at].outcomes[run] = result[place]
     except KeyboardInterrupt:
-        if begun := [each for each in evaluations if each.outcomes]:
+        if begun := [each for each in evaluations[:shown] if each.outcomes]:
             summary = summary_table(begun).assign(runs=[len(each.outcomes) for each in begun])
             raise Interrupted(Result("partial", {"summary": summary}, None)) from None
         raise
@@ -82,7 +91,7 @@ def evaluate_with_latest(
         replace(trials[at], splits=splits[id(trials[at].splits)], ranking=False, keep_first=False)
         for at in dated
     ]
-    evaluations = evaluate(label, [*trials, *more], runner, go_on=go_on)
+    evaluations = evaluate(label, trials, runner, aside=more, go_on=go_on)
     evaluations, later = evaluations[: len(trials)], evaluations[len(trials) :]
     summary = summary_table(evaluations)
     if later:

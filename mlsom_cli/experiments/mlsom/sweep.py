@@ -54,10 +54,12 @@ def sweep(
     # Points that split the rows differently have no common training rows to choose on.
     choose = settings.sweep.recommend and not any(key.startswith("split.") for key in values)
     measure = evaluation.common_measure(outer)
-    tested = evaluation.evaluate("Sweeping", outer, runner)
+    both = evaluation.evaluate(
+        "Sweeping", outer, runner, aside=_inner_trials(outer) if choose else ()
+    )
+    tested, inner = both[: len(outer)], both[len(outer) :]
     tables = {"summary": evaluation.summary_table(tested), "runs": evaluation.runs_table(tested)}
     if choose:
-        inner = evaluation.evaluate("Choosing on inner splits", _inner_trials(outer), runner)
         tables["recommended"] = _recommend(tested, inner)
     bases = [each.trial for each in tested if each.trial.columns["varied"] == BASE]
     facts = SweepFacts(

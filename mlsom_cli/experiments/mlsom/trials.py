@@ -27,7 +27,7 @@ from mlsom_cli.methods.table import Fitting, Method
 
 # A task should be long enough to repay its overhead, and short enough to lose to a kill.
 TASK_SECONDS = 0.3
-STACK_SECONDS = 1.5
+STACK_SECONDS = 0.7
 STACK_LEAST = 10  # models, if they fit in the cells below and in a task of STACK_MOST_SECONDS
 STACK_MOST_SECONDS = 20
 STACK_CELLS = 2**23
@@ -128,8 +128,11 @@ def plan(trials: Mapping[int, Trial]) -> tuple[list[TrialGroup], Cost]:
             models.setdefault((run, trial.method.trains_on(trial.setup)), []).append((at, run))
     groups, seconds, memory = [], [], 0
     for models in alike.values():
-        sharing = sorted(models.values(), key=lambda pairs: pairs[0][1])
+        sharing = list(models.values())
         trial = trials[sharing[0][0][0]]
+        # A run's models share its encoding. But a stack is quickest with the runs of one setting.
+        if not trial.method.stacks:
+            sharing.sort(key=lambda pairs: pairs[0][1])
         shape = shape_of(trial.dataset, len(trial.splits[0].train))
         each = [trial.method.seconds(shape, trials[pairs[0][0]].setup) for pairs in sharing]
         size = _group_size(trial.method, shape, max(each))

@@ -75,7 +75,8 @@ class Search:
         return Selection(leaderboard, path, recommend(self._problem, self._plan, leaderboard))
 
     def _run_exhaustive(self) -> None:
-        plan, step = self._plan, self._task_size
+        plan = self._plan
+        step = ceil(plan.subsets / ceil(plan.subsets / self._task_size))  # no short last task
         starts = range(0, plan.subsets, step)
         tasks = [(start, min(start + step, plan.subsets), plan.listed) for start in starts]
         seconds = [(stop - start) * plan.subset_seconds for start, stop, _ in tasks]
