@@ -24,10 +24,11 @@ class _Meter:
 
     def status(self) -> str:
         now = time.monotonic()
-        if not self.done or not self.total:
-            return f"{_clock(now - self.started)} so far"
-        end = self.started + (self.updated - self.started) * self.total / self.done
-        return f"{self.done / self.total:.0%}, {_clock(max(end - now, 0))} left"
+        so_far = f"{_clock(now - self.started)} so far"
+        if not 0 < self.done < self.total:
+            return so_far
+        left = self.started + (self.updated - self.started) * self.total / self.done - now
+        return f"{self.done / self.total:.0%}, " + (f"{_clock(left)} left" if left > 0 else so_far)
 
 
 @contextmanager
@@ -60,7 +61,7 @@ def _watch(meter: _Meter) -> None:
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(meter.label, total=None, status=meter.status())
         while not meter.ended.wait(0.2):
-            total = meter.total if meter.done and meter.total else None
+            total = meter.total if 0 < meter.done < meter.total else None
             bar.update(task, total=total, completed=meter.done, status=meter.status())
 
 

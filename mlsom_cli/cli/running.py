@@ -19,7 +19,7 @@ from mlsom_cli.data.loading import Job, load_dataset
 from mlsom_cli.data.new_rows import NewRows
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.runner.recording import Interrupted, RunOptions, record
-from mlsom_cli.experiments.runner.tasks import Runner
+from mlsom_cli.experiments.runner.tasks import Runner, no_progress
 from mlsom_cli.report.blocks import Summary
 from mlsom_cli.report.render.console import note, show_summary
 from mlsom_cli.storage.outputs import check_replaceable, write_output
@@ -116,21 +116,31 @@ def _draw_report(folder: Path) -> Path:
 
 
 def write_rows(
-    parts: Iterable[tuple[pd.DataFrame, Bools]],
+    chunks: Iterator[NewRows],
+    apply: Callable[[Iterator[NewRows]], Iterable[tuple[pd.DataFrame, Bools]]],
     out: Path | None,
     inputs: Sequence[Path],
     overwrite: bool,
 ) -> None:
-    """Write a table that comes in parts, each with the file's blank rows."""
-    encoded = (
-        csv_bytes(rows, header=not at, blank=blank) for at, (rows, blank) in enumerate(parts)
-    )
-    if out is None:
-        sys.stdout.buffer.writelines(encoded)
-        return
-    check_replaceable(out, inputs, overwrite)
-    if out.suffix.lower() in _NOT_CSV:
-        raise InputError(f"The rows are written as CSV. Give --out a name such as {out.stem}.csv.")
-    with progress(f"Writing {out.name}"):
+    """Write the table that `apply` makes of new rows. Its parts come with the file's blank rows."""
+    if out is not None:
+        check_replaceable(out, inputs, overwrite)
+        if out.suffix.lower() in _NOT_CSV:
+            raise InputError(
+                f"The rows are written as CSV. Give --out a name such as {out.stem}.csv."
+            )
+    shown = no_progress if out is None and sys.stdout.isatty() else progress
+    with shown(f"Writing {out.name if out else 'the rows'}", 1) as advance:
+
+        def counted() -> Iterator[NewRows]:
+            for chunk in chunks:
+                yield chunk
+                advance(chunk.share)
+
+        parts = enumerate(apply(counted()))
+        encoded = (csv_bytes(rows, header=not at, blank=blank) for at, (rows, blank) in parts)
+        if out is None:
+            sys.stdout.buffer.writelines(encoded)
+            return
         write_output(out, encoded)
     note(f"The rows are in {out}")

@@ -24,3 +24,9 @@ def listed(words: Sequence[str], most: int = 4) -> str:
 
 def clipped(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def significant(number: float, digits: int = 3) -> str:
+    """With about so many digits, but 1234 and never 1.23e+03."""
+    short = f"{number:.{digits}g}"
+    return f"{number:.0f}" if "e+" in short and abs(number) < 1e12 else short

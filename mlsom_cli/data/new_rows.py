@@ -47,6 +47,7 @@ class NewRows:
     ids: dict[str, NDArray[Any]]  # as the file spells them
     blank: Bools  # (rows and blank rows,) in the file's order
     notes: tuple[str, ...] = ()  # for the whole file, and so only in its last block
+    share: float = 0  # about this much of the file's rows
 
 
 class Converter:
@@ -171,7 +172,9 @@ def read_new_rows(
             else:
                 ids.update(at for at in unseen if names_rows(own[at], source.named))
             spelled = {names[at]: spelled_ids(own[at]) for at in sorted(ids)}
-            ready = NewRows(converter.convert(cells), converter.bags(cells), spelled, waiting)
+            share = len(waiting) / max(source.rows, 1)
+            values, bags = converter.convert(cells), converter.bags(cells)
+            ready = NewRows(values, bags, spelled, waiting, share=share)
             waiting = waiting[:0]
         if ready is None:
             raise InputError(f"{source.path} has no rows. Save or export it again.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from mlsom_cli.common.wording import clipped
+from mlsom_cli.common.wording import clipped, significant
 from mlsom_cli.report.blocks import Table
 
 MOST_TRAITS = 3
@@ -57,4 +57,4 @@ def rounded(value: str) -> str:
         number = math.nan
     if math.isnan(number):
         return clipped(value, 14)
-    return f"{number:.0f}" if 100 <= abs(number) < 1e12 else f"{number:.3g}"
+    return significant(number)

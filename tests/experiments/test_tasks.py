@@ -3,6 +3,7 @@ import pytest
 
 from mlsom_cli.common.arrays import Floats
 from mlsom_cli.experiments.runner.tasks import Cost, Failure, Runner
+from mlsom_cli.experiments.runner.threads import in_threads
 from mlsom_cli.experiments.runner.workers import Workers
 from mlsom_cli.storage.checkpoints import Checkpoints
 
@@ -58,3 +59,18 @@ def test_processes_start_only_when_asked_for_or_worth_it(jobs, seconds, memory, 
     outcomes = Runner(Workers(jobs)).run("Counting", note_call, calls, [3, 2, 1, 0], cost)
     assert list(outcomes) == [3, 2, 1, 0]
     assert bool(calls) == here
+
+
+@pytest.mark.parametrize("jobs", [None, 1, 2])
+def test_short_numeric_tasks_share_this_process_and_keep_their_order(jobs):
+    calls, numbers = [], range(1, 40)
+    cost = Cost([0.01] * len(numbers), threads=True)
+    outcomes = Runner(Workers(jobs)).run("Inverting", invert, calls, numbers, cost)
+    assert list(outcomes) == [1 / number for number in numbers]
+    assert sorted(calls) == list(numbers)
+
+
+def test_threads_read_only_a_little_ahead():
+    items = iter(range(100))
+    assert next(in_threads(str, items, 2)) == (0, "0")
+    assert next(items) == 3

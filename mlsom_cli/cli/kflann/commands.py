@@ -170,7 +170,7 @@ def assign(
 
     loaded = load_model(model)
     chunks = running.new_rows(file, loaded, assignments, transpose)
-    running.write_rows(assign(loaded, chunks, note), out, [model, file], overwrite)
+    running.write_rows(chunks, partial(assign, loaded, note=note), out, [model, file], overwrite)
 
 
 @app.command()

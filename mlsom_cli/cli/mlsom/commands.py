@@ -173,8 +173,8 @@ def predict(
 
     loaded = read_model(model)
     chunks = running.new_rows(file, loaded, assignments, transpose)
-    parts = apply_model(loaded, chunks, Wanted(scores, tags, top), note)
-    running.write_rows(parts, out, [model, file], overwrite)
+    apply = partial(apply_model, loaded, wanted=Wanted(scores, tags, top), note=note)
+    running.write_rows(chunks, apply, out, [model, file], overwrite)
 
 
 app.command("map")(maps.make_map)

@@ -21,7 +21,7 @@ ROWS_A_CLUSTER = 12  # in each half of the rows
 SAMPLE_ROWS = 3000
 MOST_FEATURES = 6  # of a subset; many clusters can tile only a few dimensions
 CLEAR_ERRORS, LEAST_GAIN = 2.5, 0.03  # standard errors, and loss
-TRIAL_SECONDS = 0.3
+ROW_SECONDS = 4e-5  # for each cluster
 
 
 @dataclass(frozen=True)
@@ -55,17 +55,19 @@ def try_more_clusters(
     halves = folds_by_value(
         sampled, SplitSettings(runs=1, folds=2, stratify=True, seed=search.seed)
     )
+    halves = [Split(np.intersect1d(half.train, rows), half.test) for half in halves]
     trial = _Trial(settings, dataset, problem.limits, halves)
-    tasks = [(clusters, half) for clusters in (usual, more) for half in range(2)]
-    folds = list(runner.run("Trying more clusters", _half, trial, tasks, Cost([TRIAL_SECONDS] * 4)))
-    before, after = (pool([fold.chosen for fold in pair]) for pair in (folds[:2], folds[2:]))
+    tasks = [(clusters, half) for clusters in (more, usual) for half in range(2)]
+    cost = Cost([ROW_SECONDS * len(rows) * clusters for clusters, _ in tasks])
+    folds = list(runner.run("Trying more clusters", _half, trial, tasks, cost))
+    before, after = (pool([fold.chosen for fold in pair]) for pair in (folds[2:], folds[:2]))
     weights = 1 / np.bincount(before.classes)[before.classes] ** scorer.is_balanced
     weights /= weights.mean()
     wrong = [weights * (each.predicted != each.classes) for each in (before, after)]
     gains = wrong[0] - wrong[1]
     if gains.mean() < max(LEAST_GAIN, CLEAR_ERRORS * gains.std() / np.sqrt(len(gains))):
         return None
-    features = subset_of(folds[2].member & folds[3].member)
+    features = subset_of(folds[0].member & folds[1].member)
     return MoreClusters(more, 100 * wrong[0].mean(), 100 * wrong[1].mean(), features)
 
 

@@ -1,7 +1,6 @@
 """Running a search through the task runner."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -32,21 +31,24 @@ def run_search(problem: Problem, plan: Plan, runner: Runner, label: str) -> Sele
         (selection,) = runner.run(label, _whole, (problem, plan), [0], Cost([plan.seconds], memory))
         return selection
 
-    # Only an exhaustive search knows how much is left.
+    # An exhaustive search is one step. The others' progress goes by the plan's guess.
     exhaustive = plan.mode == "exhaustive"
-    inner = runner if exhaustive else replace(runner, progress=no_progress)
+    steps = replace(runner, progress=runner.progress if exhaustive else no_progress)
+    with (no_progress if exhaustive else runner.progress)(label, plan.seconds) as advance:
 
-    def spread(
-        function: Callable[..., Any], tasks: Sequence[Any], seconds: Sequence[float]
-    ) -> Iterator[Any]:
-        return inner.run(label, function, problem, tasks, Cost(seconds, memory))
+        def spread(
+            function: Callable[..., Any], tasks: Sequence[Any], seconds: Sequence[float]
+        ) -> Iterator[Any]:
+            yield from steps.run(
+                label, function, problem, tasks, Cost(seconds, memory, threads=True)
+            )
+            advance(sum(seconds))
 
-    search = Search(problem, plan, spread)
-    try:
-        with nullcontext() if exhaustive else runner.progress(label, 0):
+        search = Search(problem, plan, spread)
+        try:
             return search.run()
-    except KeyboardInterrupt:
-        raise Unfinished(search.so_far()) from None
+        except KeyboardInterrupt:
+            raise Unfinished(search.so_far()) from None
 
 
 def _whole(shared: tuple[Problem, Plan], _: int) -> Selection:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlsom_cli.common.arrays import Bools, Floats, Ints
-from mlsom_cli.common.wording import counted
+from mlsom_cli.common.wording import counted, significant
 from mlsom_cli.data.encoders.matrix import Encoding
 from mlsom_cli.data.encoders.table import Rows, TermEncoding, encode
 from mlsom_cli.data.new_rows import NewRows, blank_row, in_blocks
@@ -67,6 +67,6 @@ def place(
         yield with_columns(part.ids, model.places(winners, distances).items()), part.blank
     if far > 0.02 * rows:
         note(
-            f"{far:,} of {counted(rows, 'row')} lie at a distance above {model.far:.3g}, which "
-            "only one training row in a hundred did."
+            f"{far:,} of {counted(rows, 'row')} lie at a distance above "
+            f"{significant(model.far)}, which only one training row in a hundred did."
         )

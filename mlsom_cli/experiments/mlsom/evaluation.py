@@ -81,7 +81,12 @@ def evaluate(
 
 
 def evaluate_with_latest(
-    label: str, trials: Sequence[Trial], runner: Runner, *, go_on: bool = False
+    label: str,
+    trials: Sequence[Trial],
+    runner: Runner,
+    *,
+    aside: Sequence[Trial] = (),
+    go_on: bool = False,
 ) -> tuple[list[Evaluation], pd.DataFrame]:
     """Also the summary. If a file runs by date, that has the F1 on its latest rows too."""
     latest = {id(t.splits): t for t in trials}
@@ -91,9 +96,10 @@ def evaluate_with_latest(
         replace(trials[at], splits=splits[id(trials[at].splits)], ranking=False, keep_first=False)
         for at in dated
     ]
-    evaluations = evaluate(label, trials, runner, aside=more, go_on=go_on)
-    evaluations, later = evaluations[: len(trials)], evaluations[len(trials) :]
-    summary = summary_table(evaluations)
+    evaluations = evaluate(label, trials, runner, aside=[*aside, *more], go_on=go_on)
+    asked = len(trials) + len(aside)
+    evaluations, later = evaluations[:asked], evaluations[asked:]
+    summary = summary_table(evaluations[: len(trials)])
     if later:
         measure = trials[0].row_measure
         summary[f"{measure}_on_latest_rows"] = summary_table(later)[measure].set_axis(dated)

@@ -1,5 +1,6 @@
 """New rows' labels from a saved model, in the form that the user asks for."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import compress
@@ -16,6 +17,7 @@ from mlsom_cli.engines.multilabel.classifier import MixedTable, Prediction
 from mlsom_cli.engines.multilabel.decisions import Decision
 from mlsom_cli.errors import InputError
 from mlsom_cli.experiments.mlsom.models import LabelModel
+from mlsom_cli.experiments.runner.threads import in_threads
 from mlsom_cli.methods.table import METHODS
 from mlsom_cli.storage.tables import with_columns
 
@@ -46,15 +48,17 @@ def predict(
     lowest, highest = novelty.lowest - slack, novelty.highest + slack
     outside, wordless = np.zeros(len(slack), dtype=int), 0
     only_terms = all(feature.kind in BAG_KINDS for feature in encoding.features)
-    for part in in_blocks(chunks, len(encoding.sources) + len(model.label_names), note):
-        features = model.encode(part)
+    parts = in_blocks(chunks, len(encoding.sources) + len(model.label_names), note)
+    # Encoding stays in this thread: pandas' look-ups are not safe in several.
+    encoded = ((part, model.encode(part)) for part in parts)
+    classified = in_threads(lambda pair: model.classify(pair[1]), encoded, os.cpu_count() or 1)
+    for (part, features), found in classified:
         if only_terms and isinstance(features, MixedTable):
             terms = features.sparse
             wordless += int((terms @ np.ones(terms.shape[1], np.float32) == 0).sum())
         own = model.own_columns(features)
         outside += ((own < lowest) | (own > highest)).sum(axis=0)
-        columns = _columns(model, model.classify(features), wanted)
-        yield with_columns(part.ids, columns), part.blank
+        yield with_columns(part.ids, _columns(model, found, wanted)), part.blank
     if wordless:
         note(f"Rows with no word that the model knows ({wordless:,}) can only be guessed at.")
     if outside.any():

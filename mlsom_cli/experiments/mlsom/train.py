@@ -3,18 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from mlsom_cli.config.classifier import ClassifierSettings
 from mlsom_cli.config.mlsom import TrainSettings
 from mlsom_cli.data.dataset import Dataset
-from mlsom_cli.data.splits import make_splits
+from mlsom_cli.data.splits import Split, make_splits
 from mlsom_cli.experiments.mlsom import evaluation
 from mlsom_cli.experiments.mlsom.facts import StudyFacts
-from mlsom_cli.experiments.mlsom.models import LabelModel, pack_model
-from mlsom_cli.experiments.mlsom.trials import Trial, encode_training, for_data, shape_of
+from mlsom_cli.experiments.mlsom.trials import FirstRun, Trial
 from mlsom_cli.experiments.mlsom.unused_settings import unused_keys
-from mlsom_cli.experiments.runner.tasks import Cost, Runner
-from mlsom_cli.methods.fitting import fit_method
-from mlsom_cli.methods.table import CONSTANT, METHODS, Fitting
+from mlsom_cli.experiments.runner.tasks import Runner
+from mlsom_cli.methods.table import CONSTANT, METHODS
 from mlsom_cli.storage.archive import write_archive
 from mlsom_cli.storage.formats import LABEL_MODEL, TEST_SCORES
 from mlsom_cli.storage.results import Archive, Result
@@ -28,16 +28,16 @@ def train(
     trials = [Trial(dataset, splits, method, settings, ranking=True, keep_first=True)]
     if method is not CONSTANT:
         trials.append(_baseline(trials[0]))
+    # The model to save is one more run, on all the rows, so that it needs no wait of its own.
+    whole = Split(np.arange(len(dataset.known)), splits[0].test[:1])
+    saved = [Trial(dataset, [whole], method, settings, keep_first=True)] if save else []
     evaluations, summary = evaluation.evaluate_with_latest(
-        f"Training {method.name}", trials, runner
+        f"Training {method.name}", trials, runner, aside=saved
     )
     if save:
-        cost = Cost([method.seconds(shape_of(dataset, len(dataset.known)), settings)])
-        (model,) = runner.run("Fitting on all rows", _fit_all, (settings, dataset), [0], cost)
-        write_archive(save, LABEL_MODEL, model)
+        write_archive(save, LABEL_MODEL, _first_run(evaluations.pop()).model)
 
-    first = evaluations[0].outcomes[0].first
-    assert first, "the trial keeps its first run"
+    first = _first_run(evaluations[0])
     scores = {"rows": first.rows, "truth": first.truth, "scores": first.scores}
     archives = {"scores": Archive(TEST_SCORES, scores)}
     if method.stored_as:
@@ -76,10 +76,7 @@ def _baseline(trial: Trial) -> Trial:
     return Trial(narrow, trial.splits, CONSTANT, setup, ranking=True)
 
 
-def _fit_all(shared: tuple[TrainSettings, Dataset], run: int) -> LabelModel:
-    settings, dataset = shared
-    method = METHODS[settings.method]
-    encoded = encode_training(dataset, method, settings, None)
-    fitting = Fitting(encoded.training, for_data(settings, dataset), run)
-    (fitted,) = fit_method(method, [fitting])
-    return pack_model(method, dataset, encoded, fitting, fitted)
+def _first_run(found: evaluation.Evaluation) -> FirstRun:
+    first = found.outcomes[0].first
+    assert first, "the trial keeps its first run"
+    return first

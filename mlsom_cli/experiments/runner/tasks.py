@@ -5,10 +5,8 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
-from threadpoolctl import threadpool_limits
-
 from mlsom_cli.errors import InputError
-from mlsom_cli.experiments.runner.workers import Workers
+from mlsom_cli.experiments.runner.workers import Workers, with_one_thread
 from mlsom_cli.storage.checkpoints import Checkpoints
 
 Shared = TypeVar("Shared")
@@ -29,6 +27,7 @@ class Cost:
 
     seconds: Sequence[float]  # of each task, on one core
     memory: int = 0  # bytes, of one task
+    threads: bool = False  # whether they are NumPy's work alone, and so can share a process
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ class Runner:
         if self.workers.scheduler and calls:
             with self.progress("Waiting for a Dask worker", 0):
                 _ = self.workers.cluster
-        arriving = self.workers.map(_call, shared, calls, seconds, cost.memory)
+        arriving = self.workers.map(_call, shared, calls, seconds, cost.memory, cost.threads)
         waiting: dict[int, Any] = {}
         with closing(arriving), self.progress(label, seconds) as advance:
             for turn in range(len(tasks)):
@@ -96,7 +95,8 @@ class Runner:
                     try:
                         waiting[turn] = store.read(keys[turn], get_type_hints(function)["return"])
                     except InputError:  # cut short by a power failure, say
-                        waiting[turn] = _call(shared, turn, function, tasks[turn], tolerant)[1]
+                        call = turn, function, tasks[turn], tolerant
+                        waiting[turn] = with_one_thread(_call, shared, *call)[1]
                 while turn not in waiting:
                     at, waiting[at] = next(arriving)
                     if store and not isinstance(waiting[at], Failure):
@@ -109,12 +109,10 @@ class Runner:
 def _call(
     shared: Any, at: int, function: Callable[[Any, Any], Any], task: Any, tolerant: bool
 ) -> tuple[int, Any]:
-    # One BLAS thread everywhere: the last bits of a product depend on their number.
-    with threadpool_limits(1):
-        try:
-            return at, function(shared, task)
-        except Exception as error:
-            if not tolerant:
-                raise
-            plain = isinstance(error, InputError)
-            return at, Failure(str(error) if plain else f"{type(error).__name__}: {error}")
+    try:
+        return at, function(shared, task)
+    except Exception as error:
+        if not tolerant:
+            raise
+        plain = isinstance(error, InputError)
+        return at, Failure(str(error) if plain else f"{type(error).__name__}: {error}")

@@ -9,10 +9,13 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from mlsom_cli.experiments.runner.dask_cluster import Cluster
+from mlsom_cli.experiments.runner.threads import in_threads
 
 WORTH_PROCESSES = 2.0  # seconds of work; starting the processes takes about half a second
 MEMORY_BUDGET = 2**30  # bytes for all tasks at once, unless --jobs asks for more
@@ -30,28 +33,43 @@ class Workers:
         calls: Sequence[tuple[Any, ...]],
         seconds: float,
         memory: int,
+        threads: bool = False,
     ) -> Generator[Any, None, None]:
-        """Yield `function(shared, *call)` for each call, in the order in which they end."""
+        """Yield `function(shared, *call)` for each call, in the order in which they end.
+
+        With `threads`, work that is too short to repay processes is shared among threads.
+        """
+        limited = partial(with_one_thread, function)
         if self.scheduler and calls:
-            yield from self.cluster.map(function, shared, calls)
-        elif (processes := self._processes(len(calls), seconds, memory)) > 1:
-            options = {"initializer": _start_worker, "initargs": (os.getpid(),)}
-            yield from _in_parallel(function, shared, calls, n_jobs=processes, **options)
+            yield from self.cluster.map(limited, shared, calls)
+        elif (cores := self._cores(len(calls), threads or seconds >= WORTH_PROCESSES, memory)) < 2:
+            yield from (limited(shared, *call) for call in calls)
+        elif threads and seconds < WORTH_PROCESSES:
+            with threadpool_limits(1):
+                pairs = in_threads(lambda call: function(shared, *call), calls, cores)
+                yield from (outcome for _, outcome in pairs)
         else:
-            yield from (function(shared, *call) for call in calls)
+            options = {"initializer": _start_worker, "initargs": (os.getpid(),)}
+            yield from _in_parallel(limited, shared, calls, n_jobs=cores, **options)
 
     @cached_property
     def cluster(self) -> Cluster:
         return Cluster(str(self.scheduler))
 
-    def _processes(self, calls: int, seconds: float, memory: int) -> int:
-        if self.jobs == 1 or (self.jobs is None and seconds < WORTH_PROCESSES):
+    def _cores(self, calls: int, repays: bool, memory: int) -> int:
+        if self.jobs == 1 or (self.jobs is None and not repays):
             return 1
         from joblib import cpu_count
 
         affordable = MEMORY_BUDGET // max(memory, 1)
         wanted = self.jobs if self.jobs and self.jobs > 0 else min(cpu_count(), affordable)
         return int(min(wanted, calls, 4 * cpu_count()))
+
+
+def with_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Of BLAS, wherever a task runs: the last bits of a product depend on their number."""
+    with threadpool_limits(1):
+        return function(*arguments)
 
 
 def _in_parallel(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mlsom_cli.common.arrays import Floats, Ints
-from mlsom_cli.common.wording import counted
+from mlsom_cli.common.wording import counted, significant
 from mlsom_cli.data.encoders.matrix import NUMERIC
 from mlsom_cli.experiments.maps.models import MapModel
 from mlsom_cli.experiments.maps.overlays import OverlayFacts
@@ -38,7 +38,7 @@ def overview_pictures(result: Result[MapFacts]) -> Iterator[Picture]:
     whole, rows = _WholeMap(model, _tips(result, model)), neurons["rows"].to_numpy()
     heights = neurons["u_matrix"].to_numpy()
     canvas = whole.draw(GREYS(to_unit(heights)), RED, numbered=True)
-    ends = f"near, {heights.min():.3g}", f"far, {heights.max():.3g}"
+    ends = f"near, {significant(heights.min())}", f"far, {significant(heights.max())}"
     canvas.color_bar(whole.left, canvas.bottom + 8, 150, GREYS, *ends)
     caption = (
         "Similar rows lie near each other. A neuron is dark if it is far from those beside it, so "

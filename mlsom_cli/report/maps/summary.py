@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from mlsom_cli.common.wording import clipped, counted, quoted
+from mlsom_cli.common.wording import clipped, counted, quoted, significant
 from mlsom_cli.data.encoders import Feature
 from mlsom_cli.experiments.maps.overlays import OverlayFacts
 from mlsom_cli.experiments.maps.overview import MapFacts, model_of
@@ -31,7 +31,7 @@ def summarize_map(result: Result[MapFacts]) -> Summary:
     described: list[Block] = [*_words(result), profiles]
     errors = (
         f"It has {counted(facts.features, 'feature')}. The quantization error is "
-        f"{line['quantization_error']:.3g}, and the topographic error "
+        f"{significant(line['quantization_error'])}, and the topographic error "
         f"{line['topographic_error']:.3f}."
     )
     blocks = [_segment_map(result), described[0], _oddest(result)]
@@ -92,8 +92,8 @@ def _oddest(result: Result[MapFacts]) -> Table:
     rows = result.tables["rows"]
     lines, usual = rows.iloc[[each.row for each in odd]], rows.iloc[:, -2].median()
     cells = [
-        [name, f"{distance:.3g}", each.feature + f" = {rounded(each.value)}" * bool(each.value)]
+        [name, significant(distance), each.feature + f" = {rounded(each.value)}" * bool(each.value)]
         for name, distance, each in zip(row_names(lines), lines.iloc[:, -2], odd, strict=True)
     ]
-    note = f"The distance is from the row's neuron, and its median is {usual:.3g}."
+    note = f"The distance is from the row's neuron, and its median is {significant(usual)}."
     return Table("The oddest rows", ["row", "distance", "most of all by"], cells, note, (0, 2))

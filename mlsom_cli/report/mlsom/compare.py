@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mlsom_cli.common.wording import significant
 from mlsom_cli.experiments.mlsom.facts import DataFacts, StudyFacts, sign_of
 from mlsom_cli.report.blocks import Block, Summary, Table, Text
 from mlsom_cli.report.mlsom import phrases
@@ -149,7 +150,7 @@ def tests_table(title: str, tests: pd.DataFrame, measure: str) -> Table:
 
 def _one_data_set(result: Result[StudyFacts]) -> Table:
     data, tests = result.facts.datasets[0], result.tables["tests"]
-    seconds = {time.method: f"{time.seconds:.2g}" for time in result.facts.times}
+    seconds = {time.method: significant(time.seconds, 2) for time in result.facts.times}
     lines = phrases.best_first(result.tables["summary"], data)
     main = phrases.measures_table("Test scores, best first", lines, data.main_measures)
     p = tests[tests["role"] == "best"].set_index("method")["p_holm"].dropna().map(p_value).to_dict()

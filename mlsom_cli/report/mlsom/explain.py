@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mlsom_cli.common.arrays import Floats, Ints
-from mlsom_cli.common.wording import counted
+from mlsom_cli.common.wording import counted, significant
 from mlsom_cli.data.encoders.bags import BAG_KINDS
 from mlsom_cli.data.encoders.matrix import NUMERIC
 from mlsom_cli.experiments.mlsom.explain import Explanation
@@ -184,11 +184,12 @@ def _largest(found: Explanation, sizes: Floats, most: int) -> list[int]:
 
 def _distance(found: Explanation, percentile: int) -> Iterator[str]:
     novelty = found.model.novelty
+    median, largest = map(significant, novelty.percentiles[[50, -1]])
     yield (
         f"Its distance from the nearest group of training rows is "
-        f"{novelty.distance(found.encoded):,.3g}, as the model scales the features. For the "
-        f"{counted(novelty.rows, 'training row')} themselves the median is "
-        f"{novelty.percentiles[50]:,.3g} and the largest {novelty.percentiles[-1]:,.3g}."
+        f"{significant(novelty.distance(found.encoded))}, as the model scales the features. For "
+        f"the {counted(novelty.rows, 'training row')} themselves the median is {median} and the "
+        f"largest {largest}."
     )
     if percentile < UNUSUAL_FROM:
         yield f"So this row is not far: {100 - percentile}% of them lie as far out or farther."

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from mlsom_cli.common.wording import significant
 from mlsom_cli.experiments.mlsom.facts import DataFacts, StudyFacts
 from mlsom_cli.experiments.mlsom.models import LabelModel, first_model
 from mlsom_cli.report.blocks import Block, LabelMap, Summary, Table, Text
@@ -109,11 +110,12 @@ def _about_the_fit(line: Row, runs: pd.DataFrame, result: Result[StudyFacts]) ->
         sentences.append(f"Used in every run: {choice}.")
     if "quantization_error" in line:
         sentences.append(
-            f"On the test rows, the quantization error is {line['quantization_error']:.3g} and "
-            f"the topographic error {line['topographic_error']:.3f}."
+            f"On the test rows, the quantization error is "
+            f"{significant(line['quantization_error'])} and the topographic error "
+            f"{line['topographic_error']:.3f}."
         )
-    seconds = result.facts.times[0].seconds
-    return Text(" ".join([*sentences, f"A fit with its predictions took {seconds:.2g} s."]))
+    seconds = significant(result.facts.times[0].seconds, 2)
+    return Text(" ".join([*sentences, f"A fit with its predictions took {seconds} s."]))
 
 
 def _finding(summary: list[Row], data: DataFacts) -> str:

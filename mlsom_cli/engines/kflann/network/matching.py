@@ -25,7 +25,9 @@ class Matcher:
         self._table, self._members, self._tolerances = table, members, tolerances
         self._sizes = members.sum(axis=1)
         self._in_use = np.flatnonzero(members.any(axis=0))
-        self._shares = len(self._in_use) <= WORD_BITS and len(members) >= table.rows
+        # A shared test takes every feature, so it repays only subsets that have many of them.
+        repays = 4 * self._sizes.sum() >= table.rows * len(self._in_use)
+        self._shares = len(self._in_use) <= WORD_BITS and len(members) >= table.rows and repays
         if self._shares:
             word = np.min_scalar_type(2 ** len(self._in_use) - 1)
             self._bits = word.type(1) << np.arange(len(self._in_use), dtype=word)

@@ -85,7 +85,8 @@ def _settle_close_rows(
         return np.asarray(points.take(order[places], axis=1) * used.take(places // rows, axis=1))
 
     later = np.flatnonzero(close)
-    differs = (values_at(later) != values_at(later - 1)).any(axis=0)
+    parts = (later[part] for part in blocks(len(later), 4 * len(points)))
+    differs = np.concatenate([(values_at(at) != values_at(at - 1)).any(axis=0) for at in parts])
     if not differs.any():
         return
     begins = np.diff(later, prepend=-1) > 1

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import comb, log10
 
+from mlsom_cli.common.arrays import Bools
 from mlsom_cli.config.kflann import Mode
 from mlsom_cli.engines.kflann.search.exhaustive import count_subsets
 from mlsom_cli.engines.kflann.search.panel import panel_limits, suits_a_panel
@@ -15,6 +16,7 @@ ALWAYS_LISTED = 2**17  # a search of up to this many subsets lists them all
 LISTED_OTHERWISE = 1000
 MAX_LISTED = 2**22
 CELL_SECONDS = 2e-8  # for each subset, row and cluster: only a guide to cutting and placing tasks
+LEVELS = 20  # of categories, whose columns cost as much again
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,16 @@ def make_plan(problem: Problem) -> Plan:
     scorer, limits = problem.scorer, problem.limits
     search, rows = scorer.search, max(scorer.table.rows, 100)
     tries = 4 if scorer.network.vigilance == "auto" else 1
-    each = CELL_SECONDS * rows * max(scorer.clusters, 3) * tries
+
+    def seconds_each(features: Bools) -> float:
+        one_hot = features[scorer.table.sources].sum() - features.sum()
+        return float(CELL_SECONDS * rows * max(scorer.clusters, 3) * tries * (1 + one_hot / LEVELS))
+
     subsets, mode = count_subsets(limits), search.mode
     if mode == "panel" or (mode == "auto" and suits_a_panel(problem)):
         limits = panel_limits(problem)
-        return Plan(
-            "panel", limits, comb(int(limits.features.sum()), limits.largest), MAX_LISTED, 4 * each
-        )
+        subsets = comb(int(limits.features.sum()), limits.largest)
+        return Plan("panel", limits, subsets, MAX_LISTED, 4 * seconds_each(limits.features))
     if mode == "auto":
         mode = (
             "exhaustive" if subsets * rows <= AUTO_EXHAUSTIVE_CELLS or subsets < 32 else "floating"
@@ -49,7 +54,8 @@ def make_plan(problem: Problem) -> Plan:
     if mode != "exhaustive":
         limits = problem.candidates
         guess = min(count_subsets(limits), 40 * int(limits.free.sum()) + 1)
-        return Plan(mode, limits, guess, MAX_LISTED, 4 * each)
+        return Plan(mode, limits, guess, MAX_LISTED, 4 * seconds_each(limits.features))
+    each = seconds_each(limits.features)
     most = min(search.max_subsets, MAX_EXHAUSTIVE_CELLS // rows)
     if subsets > most:
         raise InputError(

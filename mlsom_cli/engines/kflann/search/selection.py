@@ -21,6 +21,7 @@ from mlsom_cli.engines.kflann.search.recommendation import Recommendation, recom
 from mlsom_cli.engines.kflann.search.scoring import Scores, join
 
 TASK_SECONDS = 0.5
+STEP_TASKS = 10  # times shorter in a search by steps, whose every step must fill the cores
 TASK_CELLS = 2**24  # subsets × features
 MERGE_EVERY = 16  # tasks
 
@@ -41,8 +42,9 @@ class Search:
     def __init__(self, problem: Problem, plan: Plan, spread: Spread | None = None) -> None:
         self._problem, self._plan = problem, plan
         self._spread = spread or (lambda function, tasks, _: (function(problem, t) for t in tasks))
+        seconds = TASK_SECONDS / (1 if plan.mode == "exhaustive" else STEP_TASKS)
         self._task_size = min(
-            ceil(TASK_SECONDS / plan.subset_seconds), TASK_CELLS // problem.scorer.table.features
+            ceil(seconds / plan.subset_seconds), TASK_CELLS // problem.scorer.table.features
         )
         self._trusted = problem.candidates.features
         self._boards: list[Leaderboard] = []

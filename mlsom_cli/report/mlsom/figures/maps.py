@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mlsom_cli.common.wording import significant
 from mlsom_cli.engines.som.grid import Grid
 from mlsom_cli.experiments.mlsom.models import LabelModel
 from mlsom_cli.methods.maps import MapView
@@ -138,7 +139,10 @@ def _distances_and_rows(view: MapView) -> Picture:
     x, y = float(MARGIN), MARGIN + 18.0
     canvas.heading(x, y - 11, "U-matrix", room)
     lattice.paint(canvas, x, y, GREYS(to_unit(distances)))
-    ends = f"near, {round(distances.min(), 12):.3g}", f"far, {distances.max():.3g}"
+    ends = (
+        f"near, {significant(round(distances.min(), 12))}",
+        f"far, {significant(distances.max())}",
+    )
     canvas.color_bar(x, y + lattice.height + 8, 150, GREYS, *ends)
 
     x, y = (x, canvas.bottom + 30) if stacked else (x + room + 2 * GAP, y)
