@@ -3,8 +3,10 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from benchmarks.generated import write_table
 from benchmarks.harness import Check, Race, one_core, run_process, show
 from mlsom_cli.common.shipped import shipped_folder
 
@@ -39,11 +41,29 @@ def against_minisom():
     )
 
 
+def many_levels():
+    with tempfile.TemporaryDirectory() as folder:
+        frame = pd.read_csv(write_table(Path(folder, "shops.csv"), rows=20_000, features=6))
+        frame["shop"] = [f"shop {n}" for n in np.random.default_rng(0).integers(5000, size=20_000)]
+        frame.to_csv(Path(folder, "shops.csv"), index=False)
+        process = run_process("kflann select --dataset shops.csv --target class", folder)
+    return Check(
+        "kflann select, 20,000 rows with a category of 5,000 levels",
+        f"{process.seconds:.1f} s, {process.megabytes:.0f} MB",
+        "5 s, 500 MB",
+        process.seconds <= 5 and process.megabytes <= 500,
+    )
+
+
 def run():
     yield against_minisom()
     for command, limit in [(TRAIN, 1.2), (SELECT, 1.2), ("mlsom -h", 0.3), ("kflann -h", 0.3)]:
         seconds = best_seconds(command)
         yield Check(command, f"{seconds:.2f} s", f"{limit} s", seconds <= limit)
+    for command, aim in [("mlsom compare --dataset yeast", 5), ("mlsom sweep --dataset yeast", 8)]:
+        seconds = run_process(command).seconds
+        yield Check(command, f"{seconds:.1f} s", f"15 s (aim {aim} s)", seconds <= 15)
+    yield many_levels()
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks.generated import write_table
 from benchmarks.harness import Check, arguments_of, run_process, show
 
+SEARCH = "kflann select --dataset wide.csv --target class --search exhaustive"
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -42,13 +43,26 @@ def run_with_kills(command, folder, seconds):
     run_process(command, folder)
 
 
+def second_core(name, one, two, required):
+    gain = f"{one / two:.2f}× ({one:.1f} s and {two:.1f} s)"
+    target = f"{required}× on two"
+    return Check(f"{name}: every core against one", gain, target, one / two >= required)
+
+
+def short_search(folder):
+    """Here the start of the program and of its workers counts."""
+    write_table(folder / "wide.csv", rows=178, features=19)
+    commands = (f"{SEARCH} --overwrite --jobs 1", f"{SEARCH} --overwrite")
+    one, two = (min(run_process(each, folder).seconds for _ in range(3)) for each in commands)
+    return second_core("All subsets of 19 features", one, two, 1.6)
+
+
 def measure(name, command, folder):
     ways = ["one", "two", "dask", "killed"]
     outs = [Path(tempfile.mkdtemp(way, dir=folder)) for way in ways]
     one = run_process(f"{command} --jobs 1 --out {outs[0]}", folder).seconds
     two = run_process(f"{command} --out {outs[1]}", folder).seconds
-    gain = f"{one / two:.2f}× ({one:.1f} s and {two:.1f} s)"
-    yield Check(f"{name}: every core against one", gain, "1.7× on two", one / two >= 1.7)
+    yield second_core(name, one, two, 1.7)
 
     with dask_cluster(folder) as address:
         run_process(f"{command} --scheduler {address} --out {outs[2]}", folder)
@@ -66,8 +80,8 @@ def run():
             "Five-set comparison", "mlsom compare --config paper-compare.yaml", folder
         )
         write_table(folder / "wide.csv", rows=178, features=22)
-        search = "kflann select --dataset wide.csv --target class --search exhaustive"
-        yield from measure("All subsets of 22 features", search, folder)
+        yield from measure("All subsets of 22 features", SEARCH, folder)
+        yield short_search(folder)
 
 
 if __name__ == "__main__":

@@ -69,8 +69,9 @@ def run():
     ours, as_many, twenty, overlap, genes = np.mean([study(name) for name in SETS], axis=0)
     yield Check(
         "Panels of four gene tables: held-out error",
-        f"{ours:.1f}% with {genes:.1f} genes",
-        f"{as_many:.1f}%, of mRMR with as many; aim {twenty:.1f}%, of its {MOST_GENES}",
+        f"{ours:.1f}% with {genes:.1f} genes; mRMR {as_many:.1f}% with as many, and {twenty:.1f}% "
+        f"with {MOST_GENES}",
+        f"mRMR's with as many (aim: with {MOST_GENES})",
         ours <= as_many and genes <= MOST_GENES,
     )
     yield Check("Panels: overlap of the folds (Jaccard)", f"{overlap:.2f}", "0.3", overlap >= 0.3)

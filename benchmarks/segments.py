@@ -37,8 +37,8 @@ def quality():
         )
     yield Check(
         f"Segments of {len(SETS)} tables: mean adjusted Rand index",
-        f"{np.mean(ours):.3f}",
-        f"{np.mean(theirs):.3f}, of KMeans with the silhouette; aim 0.63",
+        f"{np.mean(ours):.3f}; KMeans with the silhouette {np.mean(theirs):.3f}",
+        "that of KMeans (aim 0.63)",
         np.mean(ours) >= np.mean(theirs),
     )
     largest = max(shares)
