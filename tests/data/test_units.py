@@ -72,3 +72,31 @@ def test_percentages_agree_with_fractions_only(load, read_new, block_size):
         read_new(column(["71"]), signed)
     with pytest.raises(InputError, match="the training rows had no % sign"):
         read_new(column(["71%"]), load(column([71, 8])))
+
+
+@pytest.mark.parametrize(
+    ("unit", "limit", "value"),
+    [
+        ("", "<0.25", 0.25),
+        ("", ">= 890", 890),
+        (" kg", "≤0.25 kg", 0.25),
+        (" kg", ">890", 890),
+        (" kg", ">890 lb", np.nan),
+        ("%", "<0.5%", 0.005),
+        ("%", "<0.5", np.nan),
+        ("", "<LOD", np.nan),
+    ],
+)
+@pytest.mark.parametrize("mark", ".,")
+def test_a_limit_among_numbers_is_its_number(unit, limit, value, mark, load, read_new):
+    content = column([*(f"{number}{unit}" for number in NUMBERS), limit]).replace(".", mark)
+    dataset = load(content, no_target=True)
+    values, _, notes = read_new(content, dataset)
+    np.testing.assert_array_equal([dataset.values[-1, 1], values[-1, 1]], value)
+    for said in (" ".join(dataset.notes), notes):
+        assert ("taken as missing" if np.isnan(value) else "is read as its number") in said
+
+
+def test_bands_with_limits_stay_categories(load):
+    assert len(load(column(["<=50K", ">50K"] * 9)).features[1].categories) == 2
+    assert len(load(column(["<5", ">5", "5"] * 9)).features[1].categories) == 3

@@ -1,6 +1,7 @@
 """Numbers, however they are written: 1,234.5, 1.234,5, 62.4 kg, 71%, or yes and no."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -19,10 +20,11 @@ from mlsom_cli.data.encoders.column import (
     readable,
     settle,
 )
-from mlsom_cli.data.spelling import SYMBOLS, TRUTH, is_known_unit, truth_of, unit_key
+from mlsom_cli.data.spelling import SYMBOLS, TRUTH, is_known_unit, read_amount, truth_of, unit_key
 
 MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)  # in the order of `Column.amounts`
 FAR_BEYOND = 10  # times the largest number of the training rows
+_LIMIT = re.compile(r"(?:[<>]=?|[≤≥])\s*(.{1,40})")
 _NAME_THE_MARK = (
     "Write all numbers one way, or name the decimal mark with --set dataset.decimal=point or "
     "--set dataset.decimal=comma. If the column holds categories, name it in dataset.categorical."
@@ -59,7 +61,24 @@ class Number(Encoder):
             check_percent(column, values, self)
         if self.largest <= 1:
             values = np.where(np.isnan(values), truth_of(column.words, TRUTH), values)
+        values = self.with_limits(column, values, reading)
         reading.add_new_strays(column, values)
+        return values
+
+    def with_limits(self, column: Column, values: Floats, reading: Reading) -> Floats:
+        """`<0.5` is far nearer to 0.5 than to the median, which a missing cell would become."""
+        values, decimal = values.copy(), reading.settings.decimal or self.decimal
+        for at in np.flatnonzero(np.isnan(values) & ~column.no_number):
+            if not (limit := _LIMIT.fullmatch(column.words[at])):
+                continue
+            point, comma, unit = read_amount(limit[1])
+            if unit_key(unit) == unit_key(self.unit) or not (unit or self.unit == "%"):
+                usual, other = (comma, point) if decimal == "comma" else (point, comma)
+                values[at] = other if math.isnan(usual) else usual
+            if not math.isnan(values[at]):
+                example = f"{quoted(column.words[at])} in {quoted(self.name)}"
+                remark = f"A limit, such as {example}, is read as its number."
+                reading.remarks.setdefault("limit", remark)
         return values
 
     def read_amounts(self, column: Column, reading: Reading) -> Floats:

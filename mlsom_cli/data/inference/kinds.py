@@ -126,9 +126,10 @@ class TextColumn:
             return [(amount, values), (unit, unit.read(column, reading))]
         if self._units == ["%"]:
             check_percent(column, values, None)
-        reading.add_strays(column, ~self._numbers & ~column.no_number)
-        unit_name = "".join(self._units)
-        return [(Number(name, decimal=decimal, unit=unit_name, largest=largest, **own), values)]
+        number = Number(name, decimal=decimal, unit="".join(self._units), largest=largest, **own)
+        values = number.with_limits(column, values, reading)
+        reading.add_strays(column, np.isnan(values) & ~column.no_number)
+        return [(number, values)]
 
     def _kind_of_amount(self) -> Kind | None:
         column = self.column

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -17,7 +19,7 @@ def in_threads(
     """Each item with its outcome, in order. Unlike an executor's `map`, it reads little ahead."""
     threads = min(cores, MOST_THREADS)
     running: deque[tuple[Item, Future[Outcome]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
         for item in items:
             running.append((item, pool.submit(function, item)))
             if len(running) > threads:

@@ -45,9 +45,8 @@ class Workers:
         elif (cores := self._cores(len(calls), threads or seconds >= WORTH_PROCESSES, memory)) < 2:
             yield from (limited(shared, *call) for call in calls)
         elif threads and seconds < WORTH_PROCESSES:
-            with threadpool_limits(1):
-                pairs = in_threads(lambda call: function(shared, *call), calls, cores)
-                yield from (outcome for _, outcome in pairs)
+            pairs = in_threads(lambda call: function(shared, *call), calls, cores)
+            yield from (outcome for _, outcome in pairs)
         else:
             options = {"initializer": _start_worker, "initargs": (os.getpid(),)}
             yield from _in_parallel(limited, shared, calls, n_jobs=cores, **options)
