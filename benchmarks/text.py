@@ -100,7 +100,9 @@ def speed(name, peers, own):
 
 
 def growth():
+    """With one job, since the large table would get only one, to save memory."""
     train = "mlsom train --dataset texts.csv --labels tags:tags --set split.runs=1 --save m.npz"
+    train += " --jobs 1"
     measured = []
     for rows in (50_000, 500_000):
         with tempfile.TemporaryDirectory() as folder:

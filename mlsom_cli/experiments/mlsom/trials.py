@@ -21,6 +21,7 @@ from mlsom_cli.engines.multilabel.measures import class_measures, measure, row_f
 from mlsom_cli.experiments.mlsom.models import Encoded, LabelModel, pack_model
 from mlsom_cli.experiments.mlsom.ranking import ranking_measures
 from mlsom_cli.experiments.runner.tasks import Cost
+from mlsom_cli.experiments.runner.workers import with_one_thread
 from mlsom_cli.methods.costs import Shape
 from mlsom_cli.methods.fitting import Fitted, fit_method
 from mlsom_cli.methods.table import Fitting, Method
@@ -151,10 +152,16 @@ def _group_size(method: Method, shape: Shape, seconds: float) -> int:
 
 
 def run_group(trials: Sequence[Trial], group: TrialGroup) -> list[Outcome]:
+    if library := trials[group.pairs[0][0]].method.library:
+        import_module(library)
+        # It brings thread pools that the runner could not limit, and k-NN's ties depend on them.
+        return with_one_thread(_run_group, trials, group)
+    return _run_group(trials, group)
+
+
+def _run_group(trials: Sequence[Trial], group: TrialGroup) -> list[Outcome]:
     lead = trials[group.pairs[0][0]]
     dataset, method = lead.dataset, lead.method
-    if method.library:
-        import_module(method.library)
     runs = dict.fromkeys(run for _, run in group.pairs)
     encoded = {
         run: encode_training(dataset, method, lead.setup, lead.splits[run].train) for run in runs

@@ -15,7 +15,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from mlsom_cli.experiments.runner.dask_cluster import Cluster
-from mlsom_cli.experiments.runner.threads import in_threads
+from mlsom_cli.experiments.runner.threads import Outcome, in_threads
 
 WORTH_PROCESSES = 2.0  # seconds of work; starting the processes takes about half a second
 MEMORY_BUDGET = 2**30  # bytes for all tasks at once, unless --jobs asks for more
@@ -65,7 +65,7 @@ class Workers:
         return int(min(wanted, calls, 4 * cpu_count()))
 
 
-def with_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+def with_one_thread(function: Callable[..., Outcome], *arguments: Any) -> Outcome:
     """Of BLAS, wherever a task runs: the last bits of a product depend on their number."""
     with threadpool_limits(1):
         return function(*arguments)
