@@ -39,8 +39,10 @@ class Pulls:
         out_of_reach = 2 * self._faintest * max(decay.radius for decay in decays) ** 2 + 1
         self._squared, self._rings = _rings(grid, out_of_reach, len(self._decays) * block)
         numbers = np.array([self._decays.index(decay) for decay in decays])
-        # (neurons, maps, steps): where in a ring's part of a table each step of each map lies
-        self.origins = np.repeat(numbers[None, :, None] * block + np.arange(block), grid.size, 0)
+        # (maps, steps, neurons): where in a ring's part of a table each step of each map lies
+        self.origins = np.repeat(
+            (numbers[:, None] * block + np.arange(block))[..., None], grid.size, 2
+        )
 
     def tables(self) -> Iterator[Floats]:
         """For each block, (rings, decays, steps). A map that has had all its steps gets zeros."""
@@ -58,7 +60,7 @@ class Pulls:
             yield from -np.log1p(-pull)
 
     def growth(self, table: Floats, winners: Ints, origins: Ints) -> Floats:
-        """(neurons, maps, steps), for the winners (maps, steps) of the maps with these origins."""
+        """(maps, steps, neurons), for the winners (maps, steps) of the maps with these origins."""
         entries = self._rings(winners)
         entries += origins
         return table.take(entries)
@@ -81,7 +83,7 @@ def shuffled_rows(
 
 
 def _rings(grid: Grid, out_of_reach: float, cells: int) -> tuple[Floats, Callable[[Ints], Ints]]:
-    """The rings' squared distances, and a function from winners (...) to rings (neurons, ...).
+    """The rings' squared distances, and a function from winners (...) to rings (..., neurons).
 
     A ring is given as the place where it begins in a table with so many `cells` a ring.
     """
@@ -90,10 +92,10 @@ def _rings(grid: Grid, out_of_reach: float, cells: int) -> tuple[Floats, Callabl
     ring_at *= cells
 
     def by_offset(winners: Ints) -> Ints:
-        offsets: Ints = np.subtract.outer(address + len(squared) // 2, address[winners])
+        offsets: Ints = address + len(squared) // 2 - address[winners, None]
         return ring_at.take(offsets)
 
     if grid.size > PAIR_TABLE_NEURONS:
         return rings, by_offset
     pairs = by_offset(np.arange(grid.size))
-    return rings, lambda winners: pairs.take(winners, 1)
+    return rings, lambda winners: pairs.take(winners, 0)

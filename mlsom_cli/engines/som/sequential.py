@@ -152,7 +152,7 @@ def _settle(to_start: Floats, between: Floats, pulls: Pulls, table: Floats) -> F
             wrong = (winners != guess).any(axis=1).nonzero()[0]
             unsettled, winners = unsettled.take(wrong), winners.take(wrong, 0)
             between = between.take(wrong, 0)
-            to_start, origins = to_start.take(wrong, 1), origins.take(wrong, 1)
+            to_start, origins = to_start.take(wrong, 1), origins.take(wrong, 0)
         guess, growth = winners, pulls.growth(table, winners, origins)
         shares[:, unsettled], winners = _replay(to_start, between, growth)
     return shares
@@ -165,8 +165,9 @@ def _replay(to_start: Floats, between: Floats, growth: Floats) -> tuple[Floats, 
     to the points, less the points' own variance. Each step adds c times the weighted sum of its
     sample's squared distances to `scatter`, which is q² times that variance.
     """
-    shape, steps = growth.shape, growth.shape[-1]
-    next_q = (growth.reshape(-1, steps) @ _triangle(steps, 0, growth.dtype)).reshape(shape)
+    shape, steps = to_start.shape, to_start.shape[-1]
+    next_q = np.empty(shape, growth.dtype)
+    np.matmul(growth.mT, _triangle(steps, 0, growth.dtype), out=next_q.swapaxes(0, 1))
     np.exp(next_q, out=next_q)
     q = np.empty(shape, growth.dtype)
     q.ravel()[1:] = next_q.ravel()[:-1]  # one step later, as a single flat copy
