@@ -95,6 +95,12 @@ def test_a_baseline_that_takes_no_text_says_so(cli, tickets):
     assert "mlknn takes no text ('text')" in cli(f"mlsom train {command}", code=2).stderr
 
 
+def test_the_default_comparison_of_text_has_only_methods_that_suit_it(cli, tickets):
+    cli(f"mlsom compare --dataset tickets.csv --labels tags:tags {ONCE}")
+    methods = {*pd.read_csv("run/summary.csv")["method"]}
+    assert methods == {"som-ensemble", "logistic", "extra-trees", "constant"}
+
+
 def test_kflann_leaves_text_out(cli, tickets):
     tickets.assign(x=np.arange(len(tickets)) % 2 + 0.5).to_csv("tickets.csv", index=False)
     done = cli("kflann cluster --dataset tickets.csv --no-target --ignore tags")

@@ -23,6 +23,7 @@ from mlsom_cli.storage.results import Result
 PAPER_REFERENCE = "som-mll"
 ALWAYS = ("som-ensemble", "logistic")
 IF_QUICK = ("extra-trees", "svm-rbf", "mlknn")
+SLOW_ON_TEXT = ("svm-rbf",)  # far beyond its estimate, and no better there than `logistic`
 QUICK_SECONDS = 2  # for one fit, or else three times the ensemble's
 
 
@@ -74,6 +75,8 @@ def _named(choice: str, settings: CompareSettings, datasets: Sequence[Dataset]) 
         return {"all": [*METHODS], "paper": [*PAPER_METHODS, CONSTANT.name]}.get(choice, [choice])
 
     def is_quick(method: Method, setup: Setup, dataset: Dataset) -> bool:
+        if method.name in SLOW_ON_TEXT and dataset.bags:
+            return False
         shape = shape_of(dataset, len(dataset.known))
         most = max(QUICK_SECONDS, 3 * METHODS[ALWAYS[0]].seconds(shape, setup))
         return method.seconds(shape, setup) <= most and not method.refusal(dataset)
