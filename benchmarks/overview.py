@@ -45,14 +45,13 @@ def beside_minisom(dataset):
     peer_seconds, our_seconds, *weights = race(minisom, ours, rounds=2)
     theirs, mine = (map_errors(grid, own, table) for own in weights)
     return Race(
-        f"A {grid.rows}×{grid.columns} map of {dataset.name}",
+        f"Map of {dataset.name}, {grid.rows}×{grid.columns}",
         "MiniSom",
         peer_seconds,
         our_seconds,
         required=30,
-        quality="the two errors {:.3f}, {:.3f} (peer), {:.3f}, {:.3f} (ours)".format(
-            *theirs, *mine
-        ),
+        quality="quantization and topographic error "
+        + "{:.3f}, {:.3f} (peer), {:.3f}, {:.3f} (ours)".format(*theirs, *mine),
         equal_quality=mine[0] <= 1.05 * theirs[0] and mine[1] <= theirs[1],
     )
 
