@@ -8,9 +8,9 @@ __version__ = "0.1.0"
 # Loaded on first use: scikit-learn takes longer to import than most commands take to run.
 _HOMES = {
     "SOM": "estimators.som",
-    "MLSOMClassifier": "estimators.som",
-    "SOMEnsembleClassifier": "estimators.som",
-    "GrowingSOMClassifier": "estimators.som",
+    "MLSOMClassifier": "estimators.classifiers",
+    "SOMEnsembleClassifier": "estimators.classifiers",
+    "GrowingSOMClassifier": "estimators.classifiers",
     "KFLANN": "estimators.kflann",
     "KFLANNSelector": "estimators.kflann",
     "load_model": "experiments.saved",

@@ -1,9 +1,9 @@
 """From what scikit-learn's users pass to what the engines take."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlsom_cli.common.arrays import Floats
 from mlsom_cli.common.chunking import blocks
+from mlsom_cli.config.validation import validate
 from mlsom_cli.data.encoders.bags import Bag
 from mlsom_cli.data.encoders.numbers import Number
 from mlsom_cli.data.encoders.table import Form, encode, fit_table
@@ -22,6 +23,14 @@ from mlsom_cli.engines.multilabel.classifier import MixedTable
 from mlsom_cli.errors import InputError
 
 _REMEDY = "Use fewer columns, for instance through TruncatedSVD or SelectKBest."
+
+Section = TypeVar("Section", bound=Any)
+
+
+def settings_of(estimator: Any, section: type[Section]) -> Section:
+    """The estimator's parameters that are keys of this section, checked."""
+    given = vars(estimator)
+    return validate(section, {f.name: given[f.name] for f in fields(section) if f.name in given})
 
 
 def dense(table: Any, name: str = "X") -> Any:
